@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -20,8 +21,22 @@ static void close_end(int *fd) {
     *fd = -1;
 }
 
-static void close_pipes(struct child *child) {
-    child_close_input(child);
+static bool watch(const struct child *child, int fd, uint32_t events) {
+    struct epoll_event event = {.events = events, .data.fd = fd};
+    return epoll_ctl(child->watcher, EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
+/* Closing alone leaves it watched while any fork of this process holds a copy. */
+static void close_watched(const struct child *child, int *fd) {
+    if (*fd >= 0)
+        epoll_ctl(child->watcher, EPOLL_CTL_DEL, *fd, NULL);
+    close_end(fd);
+}
+
+static void close_all(struct child *child) {
+    close_end(&child->watcher);
+    close_end(&child->input);
+    close_end(&child->input_reader);
     close_end(&child->output);
     close_end(&child->errors);
 }
@@ -41,17 +56,23 @@ errand_status child_init(struct child *child, struct launcher *launcher, const e
     struct child new = {
         .launcher = launcher, .input = -1, .output = -1, .errors = -1, .input_reader = -1};
     int streams[STREAMS] = {-1, -1, -1};
-    bool opened = open_pipe(&new.input_reader, &new.input, &new.input) &&
+    bool opened = (new.watcher = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
+                  open_pipe(&new.input_reader, &new.input, &new.input) &&
                   open_pipe(&new.output, &streams[STDOUT_FILENO], &new.output) &&
-                  open_pipe(&new.errors, &streams[STDERR_FILENO], &new.errors);
+                  open_pipe(&new.errors, &streams[STDERR_FILENO], &new.errors) &&
+                  watch(&new, new.output, EPOLLIN) && watch(&new, new.errors, EPOLLIN);
     streams[STDIN_FILENO] = new.input_reader;
     errand_status status =
         opened ? launcher_run(launcher, streams, job, argument, &new.keeper)
                : errand_fail(ERRAND_UNAVAILABLE, "cannot make a pipe: %s", g_strerror(errno));
+    if (!status && !watch(&new, new.keeper, EPOLLIN)) {
+        status = errand_fail(ERRAND_UNAVAILABLE, "cannot watch a child: %s", g_strerror(errno));
+        close(new.keeper);
+    }
     close_end(&streams[STDOUT_FILENO]);
     close_end(&streams[STDERR_FILENO]);
     if (status) {
-        close_pipes(&new);
+        close_all(&new);
         return status;
     }
     new.out = g_string_new(NULL);
@@ -68,13 +89,15 @@ static void write_input(struct child *child) {
     }
 }
 
-static void read_into(GString *text, int *fd) {
+/* Returns whether there was anything. */
+static bool read_into(const struct child *child, GString *text, int *fd) {
     char buffer[READ_SIZE];
     ssize_t size = read(*fd, buffer, sizeof buffer);
     if (size > 0)
         g_string_append_len(text, buffer, size);
     else if (size == 0)
-        close_end(fd);
+        close_watched(child, fd);
+    return size > 0;
 }
 
 static void read_report(struct child *child) {
@@ -83,28 +106,32 @@ static void read_report(struct child *child) {
     child->ended = true;
 }
 
+static void await_room_or_events(const struct child *child) {
+    struct pollfd either[] = {{.fd = child->input, .events = POLLOUT},
+                              {.fd = child->watcher, .events = POLLIN}};
+    poll(either, G_N_ELEMENTS(either), -1);
+}
+
 void child_step(struct child *child) {
     if (child->unsent_size > 0) {
         write_input(child);
         if (child->unsent_size == 0)
             return;
+        await_room_or_events(child);
     }
-    /* poll() looks in this order, so output written before the report is seen if the report is. */
-    struct pollfd events[] = {{.fd = child->keeper, .events = POLLIN},
-                              {.fd = child->output, .events = POLLIN},
-                              {.fd = child->errors, .events = POLLIN},
-                              {.fd = child->input, .events = POLLOUT}};
-    if (poll(events, G_N_ELEMENTS(events) - (child->unsent_size == 0), -1) <= 0)
-        return;
-    if (events[1].revents & POLLIN)
-        read_into(child->out, &child->output);
-    else if (events[1].revents)
-        close_end(&child->output);
-    if (events[2].revents & POLLIN)
-        read_into(child->err, &child->errors);
-    else if (events[2].revents)
-        close_end(&child->errors);
-    if (events[0].revents && !((events[1].revents | events[2].revents) & POLLIN))
+    /* Output written before the report is among the events if the report is. */
+    struct epoll_event events[STREAMS];
+    int count = epoll_wait(child->watcher, events, STREAMS, child->unsent_size > 0 ? 0 : -1);
+    bool has_report = false, had_output = false;
+    for (int i = 0; i < count; i++) {
+        if (events[i].data.fd == child->output)
+            had_output |= read_into(child, child->out, &child->output);
+        else if (events[i].data.fd == child->errors)
+            had_output |= read_into(child, child->err, &child->errors);
+        else
+            has_report = true;
+    }
+    if (has_report && !had_output)
         read_report(child);
 }
 
@@ -146,7 +173,7 @@ void child_finish(struct child *child) {
         launcher_reuse(child->launcher, child->keeper);
     else
         close(child->keeper);
-    close_pipes(child);
+    close_all(child);
     g_string_free(child->out, true);
     g_string_free(child->err, true);
 }

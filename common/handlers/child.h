@@ -7,6 +7,7 @@ struct child {
     struct launcher *launcher;
     int keeper;
     int input, output, errors; /* each is -1 once closed */
+    int watcher;               /* an epoll of the keeper, `output` and `errors` */
     int input_reader;          /* held, so that no write can raise SIGPIPE */
 
     const char *unsent; /* set these two, and child_step() writes them to its input */

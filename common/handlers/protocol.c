@@ -1,5 +1,6 @@
 #include "handlers/protocol.h"
 
+#include "job/id.h"
 #include "job/job.h"
 #include "text/format.h"
 
@@ -30,9 +31,9 @@ static void append_bytes(GString *out, const char *name, const char *bytes, size
 void protocol_append_job(GString *out, const errand_job *job) {
     append_text(out, "{\"id\":", errand_job_id(job));
     append_text(out, ",\"queue\":", errand_job_queue(job));
-    char attempt[32];
-    g_snprintf(attempt, sizeof attempt, ",\"attempt\":%d", errand_job_attempt(job));
-    g_string_append(out, attempt);
+    char attempt[24];
+    id_write_number(attempt, errand_job_attempt(job));
+    g_string_append(g_string_append(out, ",\"attempt\":"), attempt);
     if (job->key)
         append_bytes(out, ",\"key", job->key, strlen(job->key));
     if (job->traceparent)

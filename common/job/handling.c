@@ -1,11 +1,8 @@
 /* The calls that a handler makes on its job. */
 #include "job/feature.h"
 
-#include <pthread.h>
+#include <sched.h>
 #include <string.h>
-
-/* Stops are rare, so one lock guards every job's `interrupt`. */
-static pthread_mutex_t interrupt_lock = PTHREAD_MUTEX_INITIALIZER;
 
 const char *errand_job_payload(const errand_job *job) {
     return job->payload;
@@ -95,23 +92,33 @@ bool errand_job_should_stop(const errand_job *job) {
     return job->stop != STOP_NONE;
 }
 
+/* Only a stop ever contends, and an interrupt does not block. */
+static void lock_interrupt(errand_job *job) {
+    while (atomic_exchange_explicit(&job->interrupt_is_locked, true, memory_order_acquire))
+        sched_yield();
+}
+
+static void unlock_interrupt(errand_job *job) {
+    atomic_store_explicit(&job->interrupt_is_locked, false, memory_order_release);
+}
+
 void errand_job_on_stop(errand_job *job, void (*interrupt)(void *context), void *context) {
-    pthread_mutex_lock(&interrupt_lock);
+    lock_interrupt(job);
     job->interrupt = interrupt;
     job->interrupt_context = context;
     if (interrupt && job->stop != STOP_NONE)
         interrupt(context);
-    pthread_mutex_unlock(&interrupt_lock);
+    unlock_interrupt(job);
 }
 
 void job_stop(errand_job *job, enum stop_reason reason) {
-    pthread_mutex_lock(&interrupt_lock);
+    lock_interrupt(job);
     if (job->stop == STOP_NONE) {
         job->stop = reason;
         if (job->interrupt)
             job->interrupt(job->interrupt_context);
     }
-    pthread_mutex_unlock(&interrupt_lock);
+    unlock_interrupt(job);
 }
 
 errand_status errand_job_progress(errand_job *job, int percent, const char *note) {

@@ -55,6 +55,7 @@ struct errand_job {
     /* Set from any thread while the job is claimed. */
     _Atomic(enum stop_reason) stop;
     atomic_bool withdrawn; /* do not start it, but let it finish if it has started */
+    atomic_bool interrupt_is_locked;
     void (*interrupt)(void *context);
     void *interrupt_context;
 
