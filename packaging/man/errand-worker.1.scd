@@ -38,7 +38,7 @@ the job's result. Exit status 0 means done, 65 give up, and any other retry.
 
 # COMMANDS
 
-*status* [*--watch*]
+*status* [*-w*, *--watch*]
 	Count each handler's jobs, and list the workers.
 
 *list* [_FILTER_...] [*--limit* _N_] [*--after* _MARK_] [*--by-error*]
@@ -48,7 +48,8 @@ the job's result. Exit status 0 means done, 65 give up, and any other retry.
 	Show a job, its attempts, and why it is not running.
 
 *retry* _ID_... | *--all* [_FILTER_...]
-	Give dead or cancelled jobs a fresh set of attempts.
+	Give dead or cancelled jobs a fresh set of attempts, and make delayed ones
+	due now. *--all* takes the dead jobs, unless *--state* names others.
 
 *cancel* _ID_... | *--all* [_FILTER_...]
 	Cancel unfinished jobs. A running one is asked to stop.
@@ -60,7 +61,7 @@ the job's result. Exit status 0 means done, 65 give up, and any other retry.
 	Stop every worker from starting a handler's jobs, or let them again.
 
 *replay* *--handler* _NAME_ *--since* _TIME_
-	Run a handler's kept jobs again.
+	Run a handler's kept jobs again: done, dead and cancelled ones.
 
 *forget* _HANDLER_
 	Drop a retired handler with its jobs.
@@ -71,7 +72,11 @@ the job's result. Exit status 0 means done, 65 give up, and any other retry.
 The filters are *--handler* _NAME_, *--queue* _NAME_, *--state* _STATE_ (ready,
 delayed, running, done, dead or cancelled), *--error* _TEXT_, *--contains*
 _TEXT_ and *--since* _TIME_. With *--dry-run*, a command that changes jobs only
-counts them.
+counts them. A _TIME_ is as in 2030-01-31T09:00:00Z, or as in 2h for that long
+ago.
+
+In memory mode only *check* works. On Kafka *cancel*, *pause* and *resume* are
+refused, and *retry* and *delete* take dead jobs only.
 
 # SHARED OPTIONS
 
@@ -106,12 +111,15 @@ A flag overrides the environment, which overrides the file.
 *ERRAND_MODE*, *ERRAND_CONFIG*, *ERRAND_DB*, *ERRAND_BROKERS*, *ERRAND_LOG_LEVEL*, *ERRAND_LOG_FORMAT*
 	Stand for the flags of the same names.
 
+*ERRAND_DURABILITY*, *ERRAND_KEEP*, *ERRAND_AWAIT_TERMINATION*, *ERRAND_SHARE_DB*, *ERRAND_HTTP_ADDRESS*, *ERRAND_KAFKA_PREFIX*, *ERRAND_KAFKA_PARTITIONS*, *ERRAND_KAFKA_OUTBOX*
+	Stand for the settings of the same names, such as kafka.prefix.
+
 *ERRAND_HTTP_TOKEN*
 	The token that HTTP clients must send. If none is set, one is generated and
 	logged.
 
 A handler's program gets *ERRAND_JOB_ID*, *ERRAND_QUEUE*, *ERRAND_ATTEMPT* and
-*ERRAND_KEY*.
+*ERRAND_KEY*, and *TRACEPARENT* if the job has one.
 
 # EXIT STATUS
 
