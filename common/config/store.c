@@ -87,12 +87,7 @@ errand_status store_set(errand_config *config, const struct place *place,
     for (const struct setting *other = setting_table; other->key; other++)
         if (setting->rivals != RIVALS_NONE && other->rivals == setting->rivals)
             g_hash_table_remove(entry->values, other);
-    struct value *copy = value_copy(value);
-    if (setting->type == TYPE_CHOICE) { /* so that it reads back in one spelling */
-        g_free(copy->text);
-        copy->text = usual_spelling(value->text);
-    }
-    g_hash_table_insert(entry->values, (void *)setting, copy);
+    g_hash_table_insert(entry->values, (void *)setting, value_copy(setting, value));
     return ERRAND_OK;
 }
 

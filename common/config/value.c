@@ -11,10 +11,17 @@ enum {
     TOPIC_MAX = 249 /* Kafka's limit */
 };
 
-struct value *value_copy(const struct value *value) {
+static char *usual_text(const struct setting *setting, const struct value *value) {
+    if (setting->type == TYPE_CHOICE)
+        return usual_spelling(value->text);
+    return setting->type == TYPE_PATH ? path_from(value->directory, value->text)
+                                      : g_strdup(value->text);
+}
+
+struct value *value_copy(const struct setting *setting, const struct value *value) {
     struct value *copy = g_new(struct value, 1);
-    *copy = (struct value){g_strdup(value->text), g_strdupv(value->items), g_strdup(value->origin),
-                           g_strdup(value->directory)};
+    *copy = (struct value){usual_text(setting, value), g_strdupv(value->items),
+                           g_strdup(value->origin), g_strdup(value->directory)};
     return copy;
 }
 
@@ -123,7 +130,7 @@ static errand_status convert(const struct setting *setting, const struct value *
     case TYPE_RATE:
         return parse_rate(text, &rate->count, &rate->per_ms);
     default:
-        *(char **)field = path_from(setting->type == TYPE_PATH ? value->directory : NULL, text);
+        *(char **)field = g_strdup(text);
         return ERRAND_OK;
     }
 }

@@ -10,7 +10,9 @@ struct value {
     char *directory; /* of the file that it came from; or NULL */
 };
 
-struct value *value_copy(const struct value *value);
+/* Copies a checked value as it should read back: a choice in its usual spelling, and a path joined
+ * to the directory of its file. */
+struct value *value_copy(const struct setting *setting, const struct value *value);
 void value_destroy(struct value *value);
 
 /* Says whether the setting can take the value. Free text, which may be a secret, is not quoted. */

@@ -220,3 +220,10 @@ def test_systemd_accepts_the_example_unit(errand):
     unit = (ROOT / "examples/systemd/errand-worker.service").read_text()
     path = errand.write("errand.service", unit.replace("/usr/bin/errand-worker", "/bin/true"))
     assert "errand.service" not in errand.run(need("systemd-analyze"), "verify", path).stderr
+
+
+def test_commands_find_the_database_beside_a_config_elsewhere(errand):
+    (errand.dir / "app").mkdir()
+    errand.write("app/e.yaml", "db: jobs.db")
+    job = errand.submit("mail", "x", "--config", "app/e.yaml")
+    assert [found["id"] for found in errand.jobs("--config", "app/e.yaml")] == [job]
