@@ -20,8 +20,12 @@ static errand_status add_id(struct query *query, const char *text) {
     errand_status status = parse_id(text, &id);
     if (status != ERRAND_OK)
         return status;
-    if (!query->ids)
+    if (!query->ids) {
         query->ids = g_array_new(false, false, sizeof id);
+        query->named = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    if (!g_hash_table_add(query->named, (char *)text))
+        return ERRAND_OK;
     g_array_append_val(query->ids, id);
     query->filter.ids = (const errand_id *)query->ids->data;
     query->filter.id_count = query->ids->len;
@@ -102,4 +106,5 @@ errand_status query_set(struct query *query, const char *name, const char *value
 
 void query_finish(struct query *query) {
     g_clear_pointer(&query->ids, g_array_unref);
+    g_clear_pointer(&query->named, g_hash_table_unref);
 }

@@ -9,6 +9,7 @@
 struct query {
     errand_filter filter;
     GArray *ids;
+    GHashTable *named; /* an id that is given twice counts once */
     bool all; /* an action may take every job that matches */
 };
 

@@ -227,3 +227,8 @@ def test_commands_find_the_database_beside_a_config_elsewhere(errand):
     errand.write("app/e.yaml", "db: jobs.db")
     job = errand.submit("mail", "x", "--config", "app/e.yaml")
     assert [found["id"] for found in errand.jobs("--config", "app/e.yaml")] == [job]
+
+
+def test_an_id_given_twice_counts_once(errand, dead):
+    assert errand.worker("retry", dead[0], dead[0], "--dry-run").stdout == "would retry 1 job\n"
+    assert errand.worker("delete", dead[0], dead[1], dead[0]).stdout == "deleted 2 jobs\n"
