@@ -21,6 +21,14 @@ static const char *http_address(const struct cli *cli) {
     return flags.http ? flags.http : errand_config_get(cli->config, "http.address");
 }
 
+/* A handler that names no code holds the settings of a function in an application. */
+static bool any_names_code(const json_t *handlers) {
+    for (size_t i = 0; i < json_array_size(handlers); i++)
+        if (!g_str_equal(member_text(json_array_get(handlers, i), "kind"), "function"))
+            return true;
+    return false;
+}
+
 /* Before the store is opened, so that running the program in the wrong folder creates nothing. */
 static errand_status check_config(const struct cli *cli) {
     json_auto_t *report = NULL;
@@ -37,9 +45,10 @@ static errand_status check_config(const struct cli *cli) {
     if (outbox && cli_mode_is(cli, "kafka"))
         parse_boolean(outbox, &relays);
     bool has_source = http_address(cli) || json_array_size(json_object_get(report, "schedules"));
-    if (!json_array_size(json_object_get(report, "handlers")) && !has_source && !relays)
-        return errand_fail(ERRAND_INVALID, "there is nothing to run: put handlers in errand.yaml, "
-                                           "or use --queue QUEUE -- COMMAND; see --help");
+    if (!any_names_code(json_object_get(report, "handlers")) && !has_source && !relays)
+        return errand_fail(ERRAND_INVALID,
+                           "there is nothing to run: put handlers with a command, process, url or "
+                           "plugin in errand.yaml, or use --queue QUEUE -- COMMAND; see --help");
     if (cli_mode_is(cli, "memory") && !has_source && !flags.until_empty)
         return errand_fail(ERRAND_INVALID,
                            "in memory mode jobs reach a worker only over --http or from schedules; "
@@ -65,7 +74,7 @@ static errand_status register_handlers(errand *e) {
     errand_status status = flags.queue ? errand_handle_configured(e, flags.queue) : ERRAND_OK;
     for (char **name = flags.handlers; name && *name && status == ERRAND_OK; name++)
         status = errand_handle_configured(e, *name);
-    return status == ERRAND_NOT_FOUND ? ERRAND_INVALID : status;
+    return status;
 }
 
 static errand_status work(const struct cli *cli, errand *e, struct server *server) {

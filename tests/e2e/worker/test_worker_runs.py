@@ -151,3 +151,9 @@ def test_schedules_feed_a_worker_in_every_mode(errand, mode):
     worker = errand.start_worker()
     wait_until(lambda: lines(errand.dir / "ticks"), "a tick")
     assert worker.stop() == 0
+
+
+def test_a_worker_whose_handlers_name_no_code_does_not_start(errand):
+    errand.configure(handlers={"mail": {"max-attempts": 3}})
+    assert "nothing to run" in errand.drain(expect=2).stderr
+    assert not errand.db.exists()
