@@ -101,7 +101,10 @@ static errand_status configure(struct cli *cli, const struct shared_flags *flags
         status = errand_config_load(cli->config, path);
     if (status == ERRAND_OK)
         status = errand_config_load_environment(cli->config);
-    return status == ERRAND_OK ? apply_flags(cli, flags) : status;
+    if (status == ERRAND_OK)
+        status = apply_flags(cli, flags);
+    unsetenv("ERRAND_HTTP_TOKEN"); /* handlers inherit the environment */
+    return status;
 }
 
 errand_status cli_init(struct cli *cli, const struct cli_spec *spec, int argc, char **argv) {

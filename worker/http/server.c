@@ -6,8 +6,6 @@
 #include "http/listener.h"
 #include "http/routes.h"
 
-#include <stdlib.h>
-
 enum {
     SUBMITTER_THREADS = 64,
     OPERATOR_THREADS = 16,
@@ -100,7 +98,6 @@ static errand_status pool_create(const char *prefix, int threads, errand_executo
 static errand_status service_init(struct service *service, const char *own_host, char **hosts) {
     errand_status status = guard_create(errand_config_get(service->config, "http.token"), own_host,
                                         hosts, &service->guard);
-    unsetenv("ERRAND_HTTP_TOKEN"); /* handlers inherit the environment */
     if (status == ERRAND_OK)
         status = pool_create("http-submit-", SUBMITTER_THREADS, &service->submitters);
     if (status == ERRAND_OK)

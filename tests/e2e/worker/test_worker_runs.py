@@ -157,3 +157,12 @@ def test_a_worker_whose_handlers_name_no_code_does_not_start(errand):
     errand.configure(handlers={"mail": {"max-attempts": 3}})
     assert "nothing to run" in errand.drain(expect=2).stderr
     assert not errand.db.exists()
+
+
+def test_handlers_do_not_inherit_the_token_where_nothing_serves_http(errand):
+    errand.configure(handlers={"q": shell('echo "${ERRAND_HTTP_TOKEN-unset}" >>seen')})
+    environment = {"ERRAND_HTTP_TOKEN": "for-another-worker"}
+    errand.submit("q", "x")
+    errand.drain(env=environment)
+    errand.producer("q", "x", "--mode", "memory", env=environment)
+    assert lines(errand.dir / "seen") == ["unset", "unset"]
