@@ -80,7 +80,7 @@ static errand_status submit(struct producer *producer) {
 int main(int argc, char **argv) {
     g_set_prgname("errand-producer");
     struct producer producer = {0};
-    errand_status status = output_check();
+    errand_status status = output_init();
     if (status == ERRAND_OK)
         status = options_init(&producer.options, argc, argv);
     if (status == ERRAND_OK)

@@ -11,12 +11,9 @@
 
 static bool is_terminal;
 
-errand_status output_check(void) {
+errand_status output_init(void) {
     if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
         return errand_fail(ERRAND_UNAVAILABLE, "standard output is closed");
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_WRONLY) < 0)
-            return errand_fail(ERRAND_UNAVAILABLE, "cannot open /dev/null: %s", strerror(errno));
     is_terminal = isatty(STDOUT_FILENO);
     return ERRAND_OK;
 }

@@ -3,6 +3,9 @@
 
 #include "options.h"
 
+/* Fails if standard output is closed, so call it before cli_init() takes that descriptor. */
+errand_status output_init(void);
+
 /* Both append to `out`. `status` is the future's, and `text` its result or its error. */
 void output_id(GString *out, const struct options *options, const errand_id *id);
 void output_outcome(GString *out, const struct options *options, const errand_id *id,
@@ -10,9 +13,6 @@ void output_outcome(GString *out, const struct options *options, const errand_id
 
 /* Writes `out` and empties it. */
 errand_status output_flush(GString *out);
-
-/* Fails if standard output is closed. Keeps later files off the other two descriptors. */
-errand_status output_check(void);
 
 /* ERRAND_FAILED, saying how many jobs did not succeed. */
 errand_status output_refuse_failures(uint64_t failed, uint64_t total);

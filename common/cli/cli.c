@@ -4,7 +4,10 @@
 #include "cli/log.h"
 #include "text/parse.h"
 
+#include <errand/errand.h>
+
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -107,12 +110,24 @@ static errand_status configure(struct cli *cli, const struct shared_flags *flags
     return status;
 }
 
+/* A socket or file that took a closed one's number would be sent the logs and results. Reading the
+ * input and writing the output still fail. */
+static errand_status hold_standard_descriptors(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY) < 0)
+            return errand_fail(ERRAND_UNAVAILABLE, "cannot open /dev/null: %s", strerror(errno));
+    return ERRAND_OK;
+}
+
 errand_status cli_init(struct cli *cli, const struct cli_spec *spec, int argc, char **argv) {
     struct shared_flags flags = {0};
     *cli = (struct cli){0};
-    errand_status status = parse(cli, spec, &flags, argc, argv);
+    errand_status status = hold_standard_descriptors();
+    if (status == ERRAND_OK)
+        status = parse(cli, spec, &flags, argc, argv);
     if (status == ERRAND_OK && flags.version) {
-        printf("%s %s\n", g_get_prgname(), ERRAND_VERSION);
+        printf("%s %s\n", g_get_prgname(), errand_version());
         exit(cli_exit_status(ERRAND_OK));
     }
     if (status == ERRAND_OK)

@@ -1,7 +1,6 @@
 liberrand_cli = static_library('errand-cli',
   files('cli.c', 'flags.c', 'log.c'),
   dependencies: errand_text_dep,
-  c_args: '-DERRAND_VERSION="@0@"'.format(meson.project_version()),
 )
 
 errand_cli_dep = declare_dependency(

@@ -2,10 +2,11 @@
 
 import json
 import signal
+from pathlib import Path
 
 import pytest
 
-from support import lines, wait_until
+from support import built, lines, wait_until
 from support.api import Api
 from support.commands import gated, picky, shell
 
@@ -166,3 +167,11 @@ def test_handlers_do_not_inherit_the_token_where_nothing_serves_http(errand):
     errand.drain(env=environment)
     errand.producer("q", "x", "--mode", "memory", env=environment)
     assert lines(errand.dir / "seen") == ["unset", "unset"]
+
+
+def test_nothing_takes_the_place_of_a_closed_standard_descriptor(errand):
+    ticking = {"tick": {"every": "100ms"}}
+    errand.configure(mode="memory", handlers={"tick": shell("touch ran")}, schedules=ticking)
+    worker = errand.spawn("sh", "-c", 'exec "$0" --http 0 <&- >&- 2>&-', built("worker/errand-worker"))
+    wait_until((errand.dir / "ran").exists, "a job to run")
+    assert {Path(f"/proc/{worker.pid}/fd/{fd}").readlink() for fd in range(3)} == {Path("/dev/null")}
