@@ -1,7 +1,7 @@
 #include "bulk.h"
 
 #include "cli/log.h"
-#include "interrupt.h"
+#include "cli/interrupt.h"
 #include "progress.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* errand-producer: submits jobs, and in memory mode runs them too. */
 #include "bulk.h"
 #include "cli/log.h"
-#include "interrupt.h"
+#include "cli/interrupt.h"
 #include "local.h"
 #include "output.h"
 #include "progress.h"
@@ -61,7 +61,7 @@ static errand_status prepare(struct producer *producer) {
         status = local_register(producer->e, options);
     if (status == ERRAND_OK && flags->wait)
         status = results_create(producer->e, options, &producer->results);
-    return status == ERRAND_OK ? interrupt_install() : status;
+    return status == ERRAND_OK ? interrupt_install(producer->e) : status;
 }
 
 static errand_status submit(struct producer *producer) {
@@ -87,17 +87,15 @@ int main(int argc, char **argv) {
         status = prepare(&producer);
     note(&producer, status);
 
-    if (status == ERRAND_OK) {
-        interrupt_forward_to(producer.e);
+    if (status == ERRAND_OK)
         note(&producer, submit(&producer));
-    }
     if (producer.group)
         errand_group_abandon(producer.e, producer.group);
     note(&producer, results_close(producer.results));
     if (status == ERRAND_OK)
         note(&producer, local_run(producer.e, &producer.options));
 
-    interrupt_forward_to(NULL);
+    interrupt_detach();
     note(&producer, errand_close(producer.e));
     source_destroy(producer.source);
     options_finish(&producer.options);

@@ -10,7 +10,7 @@ producer_input_dep = declare_dependency(
 )
 
 errand_producer = executable('errand-producer',
-  files('bulk.c', 'interrupt.c', 'local.c', 'main.c', 'options.c', 'output.c', 'progress.c', 'results.c',
+  files('bulk.c', 'local.c', 'main.c', 'options.c', 'output.c', 'progress.c', 'results.c',
     'sender.c', 'single.c'),
   dependencies: [errand_cli_dep, producer_input_dep],
   install: true,

@@ -1,7 +1,7 @@
 #include "results.h"
 
 #include "cli/log.h"
-#include "interrupt.h"
+#include "cli/interrupt.h"
 #include "output.h"
 
 #include <errand/admin.h>

@@ -2,7 +2,7 @@
 
 #include "input/json.h"
 #include "input/source.h"
-#include "interrupt.h"
+#include "cli/interrupt.h"
 
 #include <string.h>
 

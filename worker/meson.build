@@ -25,7 +25,6 @@ dashboard_assets = custom_target('dashboard',
 errand_worker = executable('errand-worker',
   files(
     'main.c',
-    'signals.c',
     'operations/control.c',
     'operations/jobs.c',
     'operations/query.c',

@@ -1,9 +1,9 @@
 /* The default command: be a worker. */
 #include "commands/command.h"
 
+#include "cli/interrupt.h"
 #include "cli/log.h"
 #include "http/server.h"
-#include "signals.h"
 #include "text/parse.h"
 
 #include <malloc.h>
@@ -88,7 +88,7 @@ static errand_status work(const struct cli *cli, errand *e, struct server *serve
     log_message(ERRAND_LEVEL_INFO, "started", "errand %s in %s mode", errand_version(),
                 errand_config_get(cli->config, "mode"));
     status = flags.until_empty ? errand_run_until_empty(e) : errand_run(e);
-    if (status == ERRAND_OK && signals_received())
+    if (status == ERRAND_OK && interrupt_check() != ERRAND_OK)
         log_message(ERRAND_LEVEL_INFO, "stopping",
                     "waiting for running jobs; a second signal stops at once");
     return status;
@@ -108,10 +108,11 @@ static errand_status serve(const struct cli *cli, struct server *server) {
     errand_status status = errand_open(cli->config, &e);
     if (status != ERRAND_OK)
         return status;
-    signals_stop(e);
-    status = work(cli, e, server);
+    status = interrupt_install(e);
+    if (status == ERRAND_OK)
+        status = work(cli, e, server);
     g_autofree char *why = g_strdup(errand_last_error());
-    signals_stop(NULL);
+    interrupt_detach();
     if (server && server_drain(server) != ERRAND_OK)
         _exit(cli_exit_status(ERRAND_TIMED_OUT)); /* `e` is in use, and cannot be closed */
     errand_status closed = close_worker(cli, e);

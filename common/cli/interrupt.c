@@ -1,7 +1,8 @@
-#include "interrupt.h"
+#include "cli/interrupt.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -9,35 +10,40 @@
 #include <unistd.h>
 
 static atomic_bool is_interrupted;
-static _Atomic(errand *) running;
-static int wake_fd = -1; /* the signal may come on a thread other than the one that polls */
+static _Atomic(errand *) target;
+static atomic_bool is_stopping; /* a signal handler, on any thread, may be using `target` */
+static int wake_fd = -1;        /* the signal may come on a thread other than the one that polls */
 
 static void on_signal(int number) {
     if (atomic_exchange(&is_interrupted, true)) {
         signal(number, SIG_DFL);
         raise(number);
+        return;
     }
     int saved_errno = errno;
-    errand *e = running;
-    if (e)
-        errand_stop(e);
+    is_stopping = true;
+    errand_stop(target);
+    is_stopping = false;
     eventfd_write(wake_fd, 1);
     errno = saved_errno;
 }
 
-errand_status interrupt_install(void) {
+errand_status interrupt_install(errand *e) {
     wake_fd = eventfd(0, EFD_CLOEXEC);
     if (wake_fd < 0)
         return errand_fail(ERRAND_UNAVAILABLE, "cannot create an eventfd: %s", strerror(errno));
+    target = e;
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    signal(SIGPIPE, SIG_IGN); /* a closed pipe is then an error that can be reported */
+    signal(SIGPIPE, SIG_IGN); /* a reader that goes away must not take running jobs with it */
     return ERRAND_OK;
 }
 
-void interrupt_forward_to(errand *e) {
-    running = e;
+void interrupt_detach(void) {
+    target = NULL;
+    while (is_stopping)
+        sched_yield();
 }
 
 errand_status interrupt_check(void) {
