@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "cli/jobs.h"
 #include "text/parse.h"
 
 #include <string.h>
@@ -94,10 +95,6 @@ static const char *find_flag_misuse(const struct flags *flags) {
     return NULL;
 }
 
-static errand_status blame(const char *flag) {
-    return errand_fail(ERRAND_INVALID, "%s: %s", flag, errand_last_error());
-}
-
 static errand_status read_request(struct options *options) {
     const struct flags *flags = &options->flags;
     errand_request *request = &options->request;
@@ -109,14 +106,10 @@ static errand_status read_request(struct options *options) {
         .awaited = flags->wait != NULL,
         .wait_for_room = flags->from != NULL,
     };
-    int64_t priority = 0;
-    if (flags->priority && parse_integer(flags->priority, G_MININT, G_MAXINT, &priority))
-        return blame("--priority");
-    request->priority = (int)priority;
-    if (flags->delay && parse_duration(flags->delay, &request->delay_ms))
-        return blame("--delay");
-    if (flags->at && parse_time(flags->at, &request->at_ms))
-        return blame("--at");
+    if ((flags->priority && request_set(request, "priority", flags->priority)) ||
+        (flags->delay && request_set(request, "delay", flags->delay)) ||
+        (flags->at && request_set(request, "at", flags->at)))
+        return errand_fail(ERRAND_INVALID, "--%s", errand_last_error());
     return ERRAND_OK;
 }
 
@@ -146,6 +139,10 @@ static errand_status read_format(const struct flags *flags, struct reader_option
         return errand_fail(ERRAND_INVALID, "--delimiter and --header-line need --format csv");
     reader->format = format;
     return ERRAND_OK;
+}
+
+static errand_status blame(const char *flag) {
+    return errand_fail(ERRAND_INVALID, "%s: %s", flag, errand_last_error());
 }
 
 static errand_status read_input_flags(struct options *options) {

@@ -1,5 +1,6 @@
 #include "output.h"
 
+#include "cli/jobs.h"
 #include "progress.h"
 #include "text/format.h"
 
@@ -47,9 +48,9 @@ void output_outcome(GString *out, const struct options *options, const errand_id
                     errand_status status, errand_result text) {
     if (options->cli.json) {
         open_object(out, id);
-        g_string_append(out, status == ERRAND_OK       ? ",\"state\":\"done\",\"result\":"
-                             : status == ERRAND_FAILED ? ",\"state\":\"dead\",\"error\":"
-                                                       : ",\"state\":\"cancelled\",\"error\":");
+        g_string_append(out, ",\"state\":");
+        format_json_string(out, outcome_name(status), -1);
+        g_string_append(out, status == ERRAND_OK ? ",\"result\":" : ",\"error\":");
         format_json_string(out, text.data, (gssize)text.size);
         g_string_append(out, "}\n");
         return;

@@ -1,5 +1,6 @@
 #include "results.h"
 
+#include "cli/jobs.h"
 #include "cli/log.h"
 #include "cli/interrupt.h"
 #include "output.h"
@@ -123,7 +124,7 @@ static errand_status print_outcome(struct results *results, const struct watched
         return ERRAND_OK;
     }
     const char *error = errand_last_error();
-    if (outcome != ERRAND_FAILED && outcome != ERRAND_CANCELLED)
+    if (!outcome_name(outcome))
         return errand_fail(ERRAND_UNAVAILABLE, "job %s: %s", job->id.text, error);
 
     results->failed++;
@@ -131,7 +132,7 @@ static errand_status print_outcome(struct results *results, const struct watched
                    (errand_result){error, strlen(error)});
     if (!results->options->is_memory) /* where the engine has logged it */
         log_event(&(errand_event){.level = ERRAND_LEVEL_ERROR,
-                                  .name = outcome == ERRAND_FAILED ? "dead" : "cancelled",
+                                  .name = outcome_name(outcome),
                                   .handler = results->options->awaited_handler,
                                   .id = job->id.text,
                                   .message = error},

@@ -1,4 +1,5 @@
 /* Submitting one job, or a job per line. */
+#include "cli/jobs.h"
 #include "http/gatherer.h"
 #include "http/routes.h"
 #include "http/wait.h"
@@ -13,23 +14,6 @@ struct submission {
     const char *then;
 };
 
-static errand_status set_priority(errand_request *request, const char *value) {
-    int64_t priority = 0;
-    errand_status status = parse_integer(value, INT_MIN, INT_MAX, &priority);
-    request->priority = (int)priority;
-    return status;
-}
-
-static errand_status set_parsed(errand_request *request, const char *name, const char *value) {
-    if (g_str_equal(name, "delay"))
-        return parse_duration(value, &request->delay_ms);
-    if (g_str_equal(name, "at"))
-        return parse_time(value, &request->at_ms);
-    if (g_str_equal(name, "awaited"))
-        return parse_boolean(value, &request->awaited);
-    return set_priority(request, value);
-}
-
 static errand_status set_option(void *target, const char *name, const char *value) {
     struct submission *submission = target;
     errand_request *request = &submission->gathered.request;
@@ -41,8 +25,10 @@ static errand_status set_option(void *target, const char *name, const char *valu
         request->unique = value;
     else if (g_str_equal(name, "then"))
         submission->then = value;
-    else if (set_parsed(request, name, value) != ERRAND_OK)
-        return errand_fail(ERRAND_INVALID, "%s: %s", name, errand_last_error());
+    else if (!g_str_equal(name, "awaited"))
+        return request_set(request, name, value);
+    else if (parse_boolean(value, &request->awaited) != ERRAND_OK)
+        return errand_fail(ERRAND_INVALID, "awaited: %s", errand_last_error());
     return ERRAND_OK;
 }
 

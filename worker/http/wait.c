@@ -1,5 +1,6 @@
 #include "http/wait.h"
 
+#include "cli/jobs.h"
 #include "http/routes.h"
 #include "operations/query.h"
 #include "text/parse.h"
@@ -40,22 +41,8 @@ void wait_release(struct service *service) {
     service->waits--;
 }
 
-/* NULL while the job is unfinished, or if its outcome is unknown. */
-static const char *final_state(errand_status status) {
-    switch (status) {
-    case ERRAND_OK:
-        return errand_state_name(ERRAND_STATE_DONE);
-    case ERRAND_FAILED:
-        return errand_state_name(ERRAND_STATE_DEAD);
-    case ERRAND_CANCELLED:
-        return errand_state_name(ERRAND_STATE_CANCELLED);
-    default:
-        return NULL;
-    }
-}
-
 static void answer(const struct wait *wait, errand_status status, const errand_result *result) {
-    const char *state = final_state(status);
+    const char *state = outcome_name(status);
     bool failed = !state && status != ERRAND_TIMED_OUT && status != ERRAND_CLOSED;
     if (failed && !wait->just_submitted) {
         exchange_fail(wait->exchange, status);
