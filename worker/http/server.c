@@ -1,15 +1,11 @@
 #include "http/server.h"
 
 #include "cli/log.h"
-#include "http/gatherer.h"
 #include "http/guard.h"
 #include "http/listener.h"
 #include "http/routes.h"
 
 enum {
-    SUBMITTER_THREADS = 64,
-    OPERATOR_THREADS = 16,
-    DRAIN_MS = 30000,
     FLUSH_MS = 2000,
     /* Of a body that is refused. A client that is cut off while it sends may miss the answer. */
     DISCARD_BYTES_MAX = 2 * BATCH_BYTES_MAX,
@@ -84,30 +80,6 @@ static void on_completed(G_GNUC_UNUSED void *context,
     exchange_destroy(g_steal_pointer(state));
 }
 
-static errand_status pool_create(const char *prefix, int threads, errand_executor **out) {
-    errand_executor_options options = errand_executor_defaults();
-    options.thread_name_prefix = prefix;
-    options.core_pool_size = 1;
-    options.max_pool_size = threads;
-    options.queue_capacity = CONNECTIONS_MAX;
-    options.grow_first = true;
-    options.daemon = true;
-    return errand_executor_create(&options, out);
-}
-
-static errand_status service_init(struct service *service, const char *own_host, char **hosts) {
-    errand_status status = guard_create(errand_config_get(service->config, "http.token"), own_host,
-                                        hosts, &service->guard);
-    if (status == ERRAND_OK)
-        status = pool_create("http-submit-", SUBMITTER_THREADS, &service->submitters);
-    if (status == ERRAND_OK)
-        status = pool_create("http-operate-", OPERATOR_THREADS, &service->operators);
-    if (status == ERRAND_OK)
-        status = pool_create("http-timer-", 1, &service->timers);
-    service->gatherer = gatherer_create(service);
-    return status;
-}
-
 errand_status server_create(const errand_config *config, const char *address, char **hosts,
                             struct server **out) {
     struct listener listener;
@@ -116,8 +88,7 @@ errand_status server_create(const errand_config *config, const char *address, ch
         return status;
     struct server *server = g_new0(struct server, 1);
     server->listener = listener;
-    server->service.config = config;
-    status = service_init(&server->service, listener.host, hosts);
+    status = service_init(&server->service, config, listener.host, hosts);
     if (status == ERRAND_OK)
         *out = server;
     else
@@ -154,12 +125,7 @@ errand_status server_start(struct server *server, errand *e) {
 }
 
 errand_status server_drain(struct server *server) {
-    struct service *service = &server->service;
-    service->closing = true;
-    if (errand_executor_shutdown(service->submitters, false, DRAIN_MS) != ERRAND_OK ||
-        errand_executor_shutdown(service->operators, false, DRAIN_MS) != ERRAND_OK)
-        return errand_fail(ERRAND_TIMED_OUT, "an HTTP request is stuck; stopping without it");
-    return ERRAND_OK;
+    return service_drain(&server->service);
 }
 
 /* Stopping with a connection suspended would abort, and answers on their way would be lost. */
@@ -173,14 +139,9 @@ static void stop_daemon(struct server *server) {
 void server_destroy(struct server *server) {
     if (!server)
         return;
-    struct service *service = &server->service;
     if (server->daemon)
         stop_daemon(server);
-    errand_executor_destroy(service->submitters);
-    errand_executor_destroy(service->operators);
-    errand_executor_destroy(service->timers);
-    gatherer_destroy(service->gatherer);
-    guard_destroy(service->guard);
+    service_finish(&server->service);
     listener_finish(&server->listener);
     g_free(server);
 }
