@@ -2,7 +2,7 @@
  * What it has added is freed with the settings, even if it fails. */
 #pragma once
 
-#include "config/store.h"
+#include "config/entry.h"
 
 errand_status build_executor(struct settings *settings, const struct entry *entry);
 errand_status build_handler(struct settings *settings, const struct entry *entry);

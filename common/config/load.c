@@ -29,11 +29,17 @@ static char *origin_of(const struct loader *loader, const yaml_node_t *node) {
     return g_strdup_printf("%s:%zu", loader->path, node->start_mark.line + 1);
 }
 
+/* Says where the last error lies. `place` may be NULL. */
+static errand_status blame(const struct loader *loader, const yaml_node_t *node,
+                           const struct place *place) {
+    g_autofree char *origin = origin_of(loader, node);
+    return fail_at(origin, place);
+}
+
 static errand_status refuse(const struct loader *loader, const yaml_node_t *node,
                             const struct place *place, const char *message) {
     errand_fail(ERRAND_INVALID, "%s", message);
-    g_autofree char *origin = origin_of(loader, node);
-    return fail_at(origin, place);
+    return blame(loader, node, place);
 }
 
 static const yaml_node_t *node_at(struct loader *loader, int index) {
@@ -104,7 +110,7 @@ static errand_status note_written(struct loader *loader, const struct place *pla
     size_t line = GPOINTER_TO_SIZE(g_hash_table_lookup(loader->written, path));
     if (line > 0) {
         errand_fail(ERRAND_INVALID, "this key is already set on line %zu", line);
-        return refuse(loader, key, place, errand_last_error());
+        return blame(loader, key, place);
     }
     for (const struct setting *rival = setting_table; setting && rival->key; rival++) {
         if (setting->rivals == RIVALS_NONE || rival->rivals != setting->rivals)
@@ -114,7 +120,7 @@ static errand_status note_written(struct loader *loader, const struct place *pla
         g_autofree char *other_path = place_path(&other);
         if (g_hash_table_contains(loader->written, other_path)) {
             errand_fail(ERRAND_INVALID, "it cannot have both %s and %s", rival->key, setting->key);
-            return refuse(loader, key, place, errand_last_error());
+            return blame(loader, key, place);
         }
     }
     g_hash_table_insert(loader->written, g_steal_pointer(&path),
@@ -129,7 +135,7 @@ static errand_status load_pair(struct loader *loader, struct place place, const 
         return ERRAND_INVALID;
     g_autofree char *text = NULL;
     if (expand_variables(written, &text) != ERRAND_OK || place_follow(&place, text) != ERRAND_OK)
-        return refuse(loader, key, NULL, errand_last_error());
+        return blame(loader, key, NULL);
     if (loader->merges == 0 && note_written(loader, &place, key) != ERRAND_OK)
         return ERRAND_INVALID;
     if (*place.name) {
@@ -182,7 +188,7 @@ static errand_status load_node(struct loader *loader, const struct place *place,
     if (node->type != YAML_MAPPING_NODE) {
         g_autofree char *choices = place_choices(place);
         errand_fail(ERRAND_INVALID, "\"key: value\" pairs are expected here (%s)", choices);
-        return refuse(loader, node, place, errand_last_error());
+        return blame(loader, node, place);
     }
     loader->depth++;
     errand_status status = load_mapping(loader, place, node);

@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "config/build.h"
+#include "config/store.h"
 #include "engine/cron.h"
 #include "job/clock.h"
 
