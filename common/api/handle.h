@@ -12,6 +12,5 @@ struct errand {
     atomic_bool stopped;
 };
 
-/* Fails for NULL, and in a child that inherited `e`: the threads and locks stayed with the parent.
- */
+/* Fails for NULL, and after a fork, which leaves the threads and locks with the parent. */
 errand_status handle_check(const errand *e);

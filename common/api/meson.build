@@ -1,1 +1,2 @@
-errand_sources += files('admin.c', 'envelope.c', 'errand.c', 'outbox.c', 'submit.c', 'validate.c')
+errand_sources += files('admin.c', 'envelope.c', 'errand.c', 'outbox.c', 'register.c', 'submit.c',
+  'validate.c')

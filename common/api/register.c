@@ -1,0 +1,70 @@
+/* Registering handlers. */
+#include "api/handle.h"
+#include "config/config.h"
+#include "handlers/handlers.h"
+#include "job/names.h"
+
+static errand_status find_function_settings(errand *e, const char *name, bool has_function,
+                                            struct handler_settings **out) {
+    errand_status status = handle_check(e);
+    if (status || (status = name_check("handler", name)) ||
+        (status = engine_check_unstarted(e->engine, name)))
+        return status;
+    if (!has_function)
+        return errand_fail(ERRAND_INVALID, "handler %s has no function", name);
+    *out = settings_find_handler(e->settings, name);
+    if (!*out)
+        *out = settings_add_handler(e->settings, name);
+    if ((*out)->kind != HANDLER_FUNCTION)
+        return errand_fail(ERRAND_INVALID, "the config already says what handler %s runs", name);
+    return ERRAND_OK;
+}
+
+errand_status errand_handle(errand *e, const char *name, errand_handler handler, void *context) {
+    struct handler_settings *settings = NULL;
+    errand_status status = find_function_settings(e, name, handler != NULL, &settings);
+    return status ? status
+                  : engine_add_handler(e->engine, settings, runner_for_function(handler, context));
+}
+
+errand_status errand_handle_batch(errand *e, const char *name, errand_batch_handler handler,
+                                  void *context) {
+    struct handler_settings *settings = NULL;
+    errand_status status = find_function_settings(e, name, handler != NULL, &settings);
+    return status ? status
+                  : engine_add_handler(e->engine, settings,
+                                       (struct runner){.run = handler, .state = context});
+}
+
+static errand_status add_configured(errand *e, const struct handler_settings *handler) {
+    struct runner runner;
+    errand_status status = engine_check_unstarted(e->engine, handler->name);
+    if (!status)
+        status = runner_open(e->settings, handler, &runner);
+    return status ? status : engine_add_handler(e->engine, handler, runner);
+}
+
+static errand_status add_by_name(errand *e, const char *name) {
+    errand_status status = name_check("handler", name);
+    if (status)
+        return status;
+    const struct handler_settings *handler = settings_find_handler(e->settings, name);
+    if (!handler)
+        return errand_fail(ERRAND_INVALID, "the config has no handler named %s", name);
+    if (handler->kind == HANDLER_FUNCTION)
+        return errand_fail(ERRAND_INVALID, "handler %s has no command, process, url or plugin",
+                           name);
+    return add_configured(e, handler);
+}
+
+errand_status errand_handle_configured(errand *e, const char *name) {
+    errand_status status = handle_check(e);
+    if (status || name)
+        return status ? status : add_by_name(e, name);
+    for (guint i = 0; i < e->settings->handlers->len && !status; i++) {
+        const struct handler_settings *handler = e->settings->handlers->pdata[i];
+        if (handler->kind != HANDLER_FUNCTION)
+            status = add_configured(e, handler);
+    }
+    return status;
+}
