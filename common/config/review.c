@@ -67,6 +67,8 @@ errand_status errand_config_list_handlers(const errand_config *config,
         [HANDLER_FUNCTION] = "function", [HANDLER_PLUGIN] = "plugin", [HANDLER_COMMAND] = "command",
         [HANDLER_PROCESS] = "process",   [HANDLER_URL] = "url",
     };
+    if (!visit)
+        return errand_fail(ERRAND_INVALID, "the visitor is NULL");
     struct settings *settings;
     errand_status status = settings_create(config, &settings);
     if (status != ERRAND_OK)
@@ -84,6 +86,8 @@ errand_status errand_config_list_handlers(const errand_config *config,
 errand_status errand_config_list_schedules(const errand_config *config,
                                            errand_configured_schedule_visitor visit,
                                            void *context) {
+    if (!visit)
+        return errand_fail(ERRAND_INVALID, "the visitor is NULL");
     struct settings *settings;
     errand_status status = settings_create(config, &settings);
     if (status != ERRAND_OK)

@@ -99,6 +99,8 @@ errand_status errand_config_set_list(errand_config *config, const char *key,
 }
 
 void errand_config_clear_schedules(errand_config *config) {
+    if (!config)
+        return;
     g_hash_table_remove_all(config->by_name[SCOPE_SCHEDULE]);
     g_ptr_array_set_size(config->entries[SCOPE_SCHEDULE], 0);
 }
@@ -127,6 +129,8 @@ errand_status errand_config_load_environment(errand_config *config) {
 
 void errand_config_listen(errand_config *config, errand_level level, errand_listener listener,
                           void *context) {
+    if (!config)
+        return;
     config->listener = listener;
     config->listener_context = context;
     config->listener_level = level;

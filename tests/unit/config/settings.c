@@ -247,6 +247,15 @@ static void schedules_are_listed_with_their_next_runs(void **state) {
     assert_int_equal(gap_ms, 2 * 86400000);
 }
 
+static void misuse_is_no_crash(void **state) {
+    struct fixture *f = *state;
+    assert_ok(load(f, "handlers: {a: {}}\nschedules: {b: {every: 1s}}"));
+    assert_int_equal(errand_config_list_handlers(f->config, NULL, NULL), ERRAND_INVALID);
+    assert_int_equal(errand_config_list_schedules(f->config, NULL, NULL), ERRAND_INVALID);
+    errand_config_clear_schedules(NULL);
+    errand_config_listen(NULL, ERRAND_LEVEL_INFO, NULL, NULL);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -263,6 +272,7 @@ int main(void) {
         TEST(oversized_documents_are_refused),
         TEST(check_warns_of_sizes_that_cannot_take_effect),
         TEST(schedules_are_listed_with_their_next_runs),
+        TEST(misuse_is_no_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
