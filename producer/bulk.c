@@ -1,9 +1,10 @@
 #include "bulk.h"
 
-#include "cli/log.h"
 #include "cli/interrupt.h"
+#include "cli/log.h"
 #include "progress.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* A pipe's rows wait this long at most for others to share their sync. */
@@ -46,8 +47,7 @@ static void note_header(int64_t line, const char *columns, void *context) {
     const struct pass *pass = context;
     if (pass->is_first)
         log_message(ERRAND_LEVEL_INFO, "header",
-                    "%s: the header is line %" G_GINT64_FORMAT
-                    " (%s); the lines above are left out",
+                    "%s: the header is line %" PRId64 " (%s); the lines above are left out",
                     input_name(pass->options), line, columns);
 }
 
@@ -102,7 +102,7 @@ static errand_status run_pass(struct pass *pass) {
 
     g_autofree char *bad_row = NULL;
     if (status != ERRAND_OK && pass->blames_input)
-        bad_row = g_strdup_printf("%s: line %" G_GINT64_FORMAT ": %s", input_name(pass->options),
+        bad_row = g_strdup_printf("%s: line %" PRId64 ": %s", input_name(pass->options),
                                   reader_line(reader), errand_last_error());
     reader_destroy(reader);
 
@@ -120,16 +120,15 @@ static errand_status explain(errand_status status, const struct options *options
         g_string_append(text, sent.beyond_gap ? "" : "; nothing was submitted");
     else
         g_string_append_printf(text,
-                               "; %" G_GINT64_FORMAT " %s submitted, the last from line "
-                               "%" G_GINT64_FORMAT "; to go on without duplicates, give the same "
-                               "input again with --skip %" G_GINT64_FORMAT,
+                               "; %" PRId64 " %s submitted, the last from line %" PRId64
+                               "; to go on without duplicates, give the same input again with "
+                               "--skip %" PRId64,
                                sent.rows, sent.rows == 1 ? "row was" : "rows were", sent.last_line,
                                options->skip + sent.rows);
     if (sent.beyond_gap > 0)
-        g_string_append_printf(text,
-                               "; leave out the %" G_GINT64_FORMAT
-                               " later lines listed above, which were submitted too",
-                               sent.beyond_gap);
+        g_string_append_printf(
+            text, "; leave out the %" PRId64 " later lines listed above, which were submitted too",
+            sent.beyond_gap);
     if (sent.has_failed && sent.rows + sent.beyond_gap > 0 && cli_mode_is(&options->cli, "kafka"))
         g_string_append(text, "; a row that the broker did not answer for may have arrived");
     if (sent.rows > 0 && options->flags.then)
@@ -153,9 +152,8 @@ errand_status bulk_submit(const struct options *options, struct source *source,
     if (status == ERRAND_OK)
         status = run_pass(&pass);
     if (status == ERRAND_OK && pass.rows < options->skip)
-        status =
-            errand_fail(ERRAND_INVALID, "--skip is past the end: %s has %" G_GINT64_FORMAT " rows",
-                        input_name(options), pass.rows);
+        status = errand_fail(ERRAND_INVALID, "--skip is past the end: %s has %" PRId64 " rows",
+                             input_name(options), pass.rows);
     if (status != ERRAND_OK)
         return explain(status, options, sender_sent(sender));
     if (pass.rows == 0)

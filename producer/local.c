@@ -1,7 +1,7 @@
 #include "local.h"
 
-#include "cli/log.h"
 #include "cli/interrupt.h"
+#include "cli/log.h"
 #include "output.h"
 #include "text/format.h"
 

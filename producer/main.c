@@ -1,7 +1,7 @@
 /* errand-producer: submits jobs, and in memory mode runs them too. */
 #include "bulk.h"
-#include "cli/log.h"
 #include "cli/interrupt.h"
+#include "cli/log.h"
 #include "local.h"
 #include "output.h"
 #include "progress.h"

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -81,7 +82,6 @@ errand_status output_flush(GString *out) {
 errand_status output_refuse_failures(uint64_t failed, uint64_t total) {
     if (total == 1)
         return errand_fail(ERRAND_FAILED, "the job did not succeed");
-    return errand_fail(ERRAND_FAILED,
-                       "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " jobs did not succeed",
-                       failed, total);
+    return errand_fail(ERRAND_FAILED, "%" PRIu64 " of %" PRIu64 " jobs did not succeed", failed,
+                       total);
 }

@@ -1,6 +1,7 @@
 #include "progress.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -32,7 +33,7 @@ void progress_show(const char *activity, int64_t rows, double fraction) {
         g_autofree char *bar = g_strnfill((gsize)(fraction * BAR_WIDTH), '#');
         g_string_append_printf(line, "[%-*s] %3d%%  ", BAR_WIDTH, bar, (int)(fraction * 100));
     }
-    g_string_append_printf(line, "%" G_GINT64_FORMAT " rows", rows);
+    g_string_append_printf(line, "%" PRId64 " rows", rows);
     fputs(line->str, stderr);
     is_shown = true;
 }

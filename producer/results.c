@@ -1,8 +1,8 @@
 #include "results.h"
 
+#include "cli/interrupt.h"
 #include "cli/jobs.h"
 #include "cli/log.h"
-#include "cli/interrupt.h"
 #include "output.h"
 
 #include <errand/admin.h>

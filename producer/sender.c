@@ -3,6 +3,7 @@
 #include "cli/log.h"
 #include "output.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -97,8 +98,8 @@ static size_t count_acknowledged(struct sender *sender) {
     for (size_t i = kept; i < sender->count; i++) {
         if (!is_acknowledged(sender, i))
             continue;
-        log_message(ERRAND_LEVEL_ERROR, "submitted", "line %" G_GINT64_FORMAT " is job %s",
-                    sender->lines[i], sender->ids[i].text);
+        log_message(ERRAND_LEVEL_ERROR, "submitted", "line %" PRId64 " is job %s", sender->lines[i],
+                    sender->ids[i].text);
         sender->ids[kept++] = sender->ids[i];
         sender->sent.beyond_gap++;
     }

@@ -1,13 +1,12 @@
 #include "single.h"
 
+#include "cli/interrupt.h"
 #include "input/json.h"
 #include "input/source.h"
-#include "cli/interrupt.h"
 
 #include <string.h>
 
-/* Stops just past the limit, so that an endless input is refused like any other that is too long.
- */
+/* Stops just past the limit, so that an endless input is refused like any long one. */
 static errand_status read_standard_input(GString *payload) {
     struct source *source = NULL;
     errand_status status = source_create("-", "binary", &source);

@@ -87,7 +87,8 @@ static void relay_queue(struct outbox *outbox, struct job_list *jobs, struct job
     g_autofree errand_id *ids = g_new(errand_id, jobs->count);
     struct job_list sent = {0}, others = {0};
     for (errand_job *job; (job = job_list_pop(jobs));) {
-        job->verdict = (struct verdict){VERDICT_RETRY, .due_ms = outbox->settings.now_ms() + RETRY_MS};
+        job->verdict =
+            (struct verdict){VERDICT_RETRY, .due_ms = outbox->settings.now_ms() + RETRY_MS};
         if (!envelope_unwrap(job, strings, &requests[sent.count], &ids[sent.count])) {
             note_outcome(outbox, errand_fail(ERRAND_INVALID, "a newer errand wrote to the outbox"));
             job_list_push(settled, job);
@@ -117,7 +118,9 @@ static void *relay(void *argument) {
     for (;;) {
         bool stopping = outbox->stopping;
         /* Relaying crashes nothing, so suspects need no trial of their own. */
-        claim = (struct claim){.room = stopping ? 0 : BATCH_JOBS, .bytes = BATCH_BYTES, .key_depth = BATCH_JOBS,
+        claim = (struct claim){.room = stopping ? 0 : BATCH_JOBS,
+                               .bytes = BATCH_BYTES,
+                               .key_depth = BATCH_JOBS,
                                .alone = claim.has_suspect};
         exchange.next_ms = INT64_MAX;
         errand_status status = outbox->store->ops->exchange(outbox->store, &exchange);
@@ -126,7 +129,8 @@ static void *relay(void *argument) {
         bool has_more = !status && (claim.jobs.count > 0 || claim.has_suspect || claim.alone);
         while (claim.jobs.count > 0)
             relay_queue(outbox, &claim.jobs, &exchange.settled);
-        int64_t idle_ms = MIN(status ? BUSY_MS : IDLE_MS, exchange.next_ms - outbox->settings.now_ms());
+        int64_t idle_ms =
+            MIN(status ? BUSY_MS : IDLE_MS, exchange.next_ms - outbox->settings.now_ms());
         if (!has_more)
             alarm_sleep(&outbox->alarm, clock_steady_ms() + idle_ms);
     }

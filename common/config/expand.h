@@ -2,6 +2,5 @@
 
 #include <errand/status.h>
 
-/* Replaces each ${VAR} and ${VAR:default} from the environment, and $${ with ${. Free the result.
- */
+/* Replaces ${VAR} and ${VAR:default} from the environment, and $${ with ${. Free the result. */
 errand_status expand_variables(const char *text, char **out);

@@ -7,9 +7,7 @@
 
 #include <string.h>
 
-enum {
-    TOPIC_MAX = 249 /* Kafka's limit */
-};
+enum { TOPIC_MAX = 249 }; /* Kafka's limit */
 
 static char *usual_text(const struct setting *setting, const struct value *value) {
     if (setting->type == TYPE_CHOICE)

@@ -2,6 +2,7 @@
 
 #include "text/units.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <string.h>
 #include <time.h>
@@ -15,10 +16,10 @@ char *format_duration(int64_t ms) {
     while (unit->ms > ms)
         unit++;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%" G_GINT64_FORMAT "%s", ms / unit->ms, unit->name);
+    g_string_printf(text, "%" PRId64 "%s", ms / unit->ms, unit->name);
     int64_t rest = ms % unit->ms;
     if (unit->ms > SECOND_MS && rest >= unit[1].ms)
-        g_string_append_printf(text, "%" G_GINT64_FORMAT "%s", rest / unit[1].ms, unit[1].name);
+        g_string_append_printf(text, "%" PRId64 "%s", rest / unit[1].ms, unit[1].name);
     else if (unit->ms == SECOND_MS && rest > 0)
         g_string_append_printf(text, "%dms", (int)rest);
     return g_string_free(text, FALSE);

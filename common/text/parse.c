@@ -4,6 +4,7 @@
 #include "text/suggest.h"
 #include "text/units.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define DURATION_MAX_MS (36525 * DAY_MS)
@@ -21,8 +22,8 @@ errand_status parse_integer(const char *text, int64_t min, int64_t max, int64_t 
         *out = value;
         return ERRAND_OK;
     }
-    g_autofree char *why = g_strdup_printf(
-        "is not a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, min, max);
+    g_autofree char *why =
+        g_strdup_printf("is not a whole number from %" PRId64 " to %" PRId64, min, max);
     return refuse(text, why);
 }
 

@@ -4,6 +4,7 @@
 #include "text/format.h"
 #include "text/suggest.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define HEADER_ADVICE "; if that is not the header, name its line with --header-line"
@@ -151,15 +152,13 @@ void columns_add_cell(struct columns *columns, const char *text, size_t size) {
 static errand_status complete_row(struct columns *columns, struct row *row) {
     if (columns->cells < columns->count || columns->stray > columns->count)
         return errand_fail(ERRAND_FAILED,
-                           "the row has %zu cell%s, but the header on line %" G_GINT64_FORMAT
-                           " names %zu%s",
+                           "the row has %zu cell%s, but the header on line %" PRId64 " names %zu%s",
                            columns->cells, columns->cells == 1 ? "" : "s", columns->line,
                            columns->count, columns->stray ? HEADER_ADVICE : "");
     if (columns->stray)
-        return errand_fail(
-            ERRAND_FAILED,
-            "column %zu has a value, but no name on line %" G_GINT64_FORMAT HEADER_ADVICE,
-            columns->stray, columns->line);
+        return errand_fail(ERRAND_FAILED,
+                           "column %zu has a value, but no name on line %" PRId64 HEADER_ADVICE,
+                           columns->stray, columns->line);
     for (int i = 0; i < FIELD_COUNT; i++) {
         if (columns->field_names[i] && columns->fields[i]->len == 0) {
             g_autofree char *quoted = format_quoted(columns->field_names[i]);

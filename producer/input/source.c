@@ -34,9 +34,9 @@ struct source {
 
 static errand_status open_file(struct source *source, const char *path) {
     struct stat facts;
-    source->fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY);
-    if (source->fd < 0 || fcntl(source->fd, F_SETFD, FD_CLOEXEC) < 0 ||
-        fstat(source->fd, &facts) < 0)
+    source->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                        : open(path, O_RDONLY | O_CLOEXEC);
+    if (source->fd < 0 || fstat(source->fd, &facts) < 0)
         return errand_fail(ERRAND_INVALID, "cannot read %s: %s", path, strerror(errno));
     if (S_ISDIR(facts.st_mode))
         return errand_fail(ERRAND_INVALID, "cannot read %s: %s", path, strerror(EISDIR));

@@ -20,10 +20,11 @@ static errand_status pool_create(const char *prefix, int threads, errand_executo
     return errand_executor_create(&options, out);
 }
 
-errand_status service_init(struct service *service, const errand_config *config, const char *own_host, char **hosts) {
+errand_status service_init(struct service *service, const errand_config *config,
+                           const char *own_host, char **hosts) {
     *service = (struct service){.config = config};
-    errand_status status = guard_create(errand_config_get(config, "http.token"), own_host,
-                                        hosts, &service->guard);
+    errand_status status =
+        guard_create(errand_config_get(config, "http.token"), own_host, hosts, &service->guard);
     if (status == ERRAND_OK)
         status = pool_create("http-submit-", SUBMITTER_THREADS, &service->submitters);
     if (status == ERRAND_OK)

@@ -1,5 +1,4 @@
-/* Changes to jobs and handlers. Each must say what it applies to: nothing defaults to everything.
- */
+/* Changes to jobs and handlers. Each must say what it applies to; none defaults to all. */
 #include "operations/operations.h"
 
 const char *const action_names[] = {

@@ -10,7 +10,7 @@ struct query {
     errand_filter filter;
     GArray *ids;
     GHashTable *named; /* an id that is given twice counts once */
-    bool all; /* an action may take every job that matches */
+    bool all;          /* an action may take every job that matches */
 };
 
 /* `name` is handler, queue, state, id, since, error, contains, after, limit, all or dry-run. */

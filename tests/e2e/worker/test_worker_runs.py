@@ -172,6 +172,10 @@ def test_handlers_do_not_inherit_the_token_where_nothing_serves_http(errand):
 def test_nothing_takes_the_place_of_a_closed_standard_descriptor(errand):
     ticking = {"tick": {"every": "100ms"}}
     errand.configure(mode="memory", handlers={"tick": shell("touch ran")}, schedules=ticking)
-    worker = errand.spawn("sh", "-c", 'exec "$0" --http 0 <&- >&- 2>&-', built("worker/errand-worker"))
+    worker = errand.spawn(
+        "sh", "-c", 'exec "$0" --http 0 <&- >&- 2>&-', built("worker/errand-worker")
+    )
     wait_until((errand.dir / "ran").exists, "a job to run")
-    assert {Path(f"/proc/{worker.pid}/fd/{fd}").readlink() for fd in range(3)} == {Path("/dev/null")}
+    assert {Path(f"/proc/{worker.pid}/fd/{fd}").readlink() for fd in range(3)} == {
+        Path("/dev/null")
+    }
