@@ -1,22 +1,21 @@
 #include "output.h"
 
+#include "cli/jobs.h"
 #include "progress.h"
 #include "text/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 static bool is_terminal;
 
-errand_status output_check(void) {
+errand_status output_init(void) {
     if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
         return errand_fail(ERRAND_UNAVAILABLE, "standard output is closed");
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_WRONLY) < 0)
-            return errand_fail(ERRAND_UNAVAILABLE, "cannot open /dev/null: %s", strerror(errno));
     is_terminal = isatty(STDOUT_FILENO);
     return ERRAND_OK;
 }
@@ -50,9 +49,9 @@ void output_outcome(GString *out, const struct options *options, const errand_id
                     errand_status status, errand_result text) {
     if (options->cli.json) {
         open_object(out, id);
-        g_string_append(out, status == ERRAND_OK       ? ",\"state\":\"done\",\"result\":"
-                             : status == ERRAND_FAILED ? ",\"state\":\"dead\",\"error\":"
-                                                       : ",\"state\":\"cancelled\",\"error\":");
+        g_string_append(out, ",\"state\":");
+        format_json_string(out, outcome_name(status), -1);
+        g_string_append(out, status == ERRAND_OK ? ",\"result\":" : ",\"error\":");
         format_json_string(out, text.data, (gssize)text.size);
         g_string_append(out, "}\n");
         return;
@@ -83,7 +82,6 @@ errand_status output_flush(GString *out) {
 errand_status output_refuse_failures(uint64_t failed, uint64_t total) {
     if (total == 1)
         return errand_fail(ERRAND_FAILED, "the job did not succeed");
-    return errand_fail(ERRAND_FAILED,
-                       "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " jobs did not succeed",
-                       failed, total);
+    return errand_fail(ERRAND_FAILED, "%" PRIu64 " of %" PRIu64 " jobs did not succeed", failed,
+                       total);
 }

@@ -2,51 +2,7 @@
 
 #include "config/expand.h"
 
-#include <string.h>
-
-errand_status fail_at(const char *origin, const struct place *place) {
-    g_autofree char *path = place ? place_path(place) : g_strdup("");
-    return errand_fail(ERRAND_INVALID, "%s%s%s%s%s", origin ? origin : "", origin ? ": " : "", path,
-                       *path ? ": " : "", errand_last_error());
-}
-
-errand_status entry_fail(const struct entry *entry, const char *key, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    errand_fail(ERRAND_INVALID, "%s", message);
-
-    struct place place = {.scope = entry->scope};
-    g_strlcpy(place.name, entry->name, sizeof place.name);
-    g_strlcpy(place.key, key, sizeof place.key);
-    const struct value *value = entry_value(entry, key);
-    return fail_at(value ? value->origin : entry->origin, &place);
-}
-
-static const struct value *find_value(const struct entry *entry, const struct setting *setting) {
-    return entry->values ? g_hash_table_lookup(entry->values, setting) : NULL;
-}
-
-const struct value *entry_value(const struct entry *entry, const char *key) {
-    return find_value(entry, setting_find(entry->scope, key));
-}
-
-const char *entry_text(const struct entry *entry, const char *key) {
-    const struct value *value = entry_value(entry, key);
-    return value ? value->text : setting_find(entry->scope, key)->fallback;
-}
-
-void entry_fill(const struct entry *entry, void *target) {
-    for (const struct setting *setting = setting_table; setting->key; setting++) {
-        if (setting->scope != entry->scope || setting->offset == NO_FIELD)
-            continue;
-        const struct value *value = find_value(entry, setting);
-        const struct value fallback = {.text = (char *)setting->fallback};
-        if (value || fallback.text)
-            value_store(setting, value ? value : &fallback, (char *)target + setting->offset);
-    }
-}
+#include <stdlib.h>
 
 static void entry_destroy(void *data) {
     struct entry *entry = data;
@@ -87,12 +43,7 @@ errand_status store_set(errand_config *config, const struct place *place,
     for (const struct setting *other = setting_table; other->key; other++)
         if (setting->rivals != RIVALS_NONE && other->rivals == setting->rivals)
             g_hash_table_remove(entry->values, other);
-    struct value *copy = value_copy(value);
-    if (setting->type == TYPE_CHOICE) { /* so that it reads back in one spelling */
-        g_free(copy->text);
-        copy->text = usual_spelling(value->text);
-    }
-    g_hash_table_insert(entry->values, (void *)setting, copy);
+    g_hash_table_insert(entry->values, (void *)setting, value_copy(setting, value));
     return ERRAND_OK;
 }
 
@@ -148,6 +99,8 @@ errand_status errand_config_set_list(errand_config *config, const char *key,
 }
 
 void errand_config_clear_schedules(errand_config *config) {
+    if (!config)
+        return;
     g_hash_table_remove_all(config->by_name[SCOPE_SCHEDULE]);
     g_ptr_array_set_size(config->entries[SCOPE_SCHEDULE], 0);
 }
@@ -176,6 +129,8 @@ errand_status errand_config_load_environment(errand_config *config) {
 
 void errand_config_listen(errand_config *config, errand_level level, errand_listener listener,
                           void *context) {
+    if (!config)
+        return;
     config->listener = listener;
     config->listener_context = context;
     config->listener_level = level;

@@ -1,9 +1,9 @@
 /* The default command: be a worker. */
 #include "commands/command.h"
 
+#include "cli/interrupt.h"
 #include "cli/log.h"
 #include "http/server.h"
-#include "signals.h"
 #include "text/parse.h"
 
 #include <malloc.h>
@@ -19,6 +19,14 @@ static struct {
 
 static const char *http_address(const struct cli *cli) {
     return flags.http ? flags.http : errand_config_get(cli->config, "http.address");
+}
+
+/* A handler that names no code holds the settings of a function in an application. */
+static bool any_names_code(const json_t *handlers) {
+    for (size_t i = 0; i < json_array_size(handlers); i++)
+        if (!g_str_equal(member_text(json_array_get(handlers, i), "kind"), "function"))
+            return true;
+    return false;
 }
 
 /* Before the store is opened, so that running the program in the wrong folder creates nothing. */
@@ -37,9 +45,10 @@ static errand_status check_config(const struct cli *cli) {
     if (outbox && cli_mode_is(cli, "kafka"))
         parse_boolean(outbox, &relays);
     bool has_source = http_address(cli) || json_array_size(json_object_get(report, "schedules"));
-    if (!json_array_size(json_object_get(report, "handlers")) && !has_source && !relays)
-        return errand_fail(ERRAND_INVALID, "there is nothing to run: put handlers in errand.yaml, "
-                                           "or use --queue QUEUE -- COMMAND; see --help");
+    if (!any_names_code(json_object_get(report, "handlers")) && !has_source && !relays)
+        return errand_fail(ERRAND_INVALID,
+                           "there is nothing to run: put handlers with a command, process, url or "
+                           "plugin in errand.yaml, or use --queue QUEUE -- COMMAND; see --help");
     if (cli_mode_is(cli, "memory") && !has_source && !flags.until_empty)
         return errand_fail(ERRAND_INVALID,
                            "in memory mode jobs reach a worker only over --http or from schedules; "
@@ -65,7 +74,7 @@ static errand_status register_handlers(errand *e) {
     errand_status status = flags.queue ? errand_handle_configured(e, flags.queue) : ERRAND_OK;
     for (char **name = flags.handlers; name && *name && status == ERRAND_OK; name++)
         status = errand_handle_configured(e, *name);
-    return status == ERRAND_NOT_FOUND ? ERRAND_INVALID : status;
+    return status;
 }
 
 static errand_status work(const struct cli *cli, errand *e, struct server *server) {
@@ -79,7 +88,7 @@ static errand_status work(const struct cli *cli, errand *e, struct server *serve
     log_message(ERRAND_LEVEL_INFO, "started", "errand %s in %s mode", errand_version(),
                 errand_config_get(cli->config, "mode"));
     status = flags.until_empty ? errand_run_until_empty(e) : errand_run(e);
-    if (status == ERRAND_OK && signals_received())
+    if (status == ERRAND_OK && interrupt_check() != ERRAND_OK)
         log_message(ERRAND_LEVEL_INFO, "stopping",
                     "waiting for running jobs; a second signal stops at once");
     return status;
@@ -99,10 +108,11 @@ static errand_status serve(const struct cli *cli, struct server *server) {
     errand_status status = errand_open(cli->config, &e);
     if (status != ERRAND_OK)
         return status;
-    signals_stop(e);
-    status = work(cli, e, server);
+    status = interrupt_install(e);
+    if (status == ERRAND_OK)
+        status = work(cli, e, server);
     g_autofree char *why = g_strdup(errand_last_error());
-    signals_stop(NULL);
+    interrupt_detach();
     if (server && server_drain(server) != ERRAND_OK)
         _exit(cli_exit_status(ERRAND_TIMED_OUT)); /* `e` is in use, and cannot be closed */
     errand_status closed = close_worker(cli, e);

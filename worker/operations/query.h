@@ -9,7 +9,8 @@
 struct query {
     errand_filter filter;
     GArray *ids;
-    bool all; /* an action may take every job that matches */
+    GHashTable *named; /* an id that is given twice counts once */
+    bool all;          /* an action may take every job that matches */
 };
 
 /* `name` is handler, queue, state, id, since, error, contains, after, limit, all or dry-run. */
