@@ -33,7 +33,7 @@ errand_status errand_handle_batch(errand *e, const char *name, errand_batch_hand
     errand_status status = find_function_settings(e, name, handler != NULL, &settings);
     return status ? status
                   : engine_add_handler(e->engine, settings,
-                                       (struct runner){.run = handler, .state = context});
+                                       runner_for_batch_function(handler, context));
 }
 
 static errand_status add_configured(errand *e, const struct handler_settings *handler) {

@@ -12,7 +12,6 @@ enum {
 
 /* Memory mode has nowhere to leave jobs, so it runs all that fall due in time. */
 static bool drain_memory(struct engine *engine, int64_t until_ms) {
-    engine->phase = PHASE_DRAINING;
     engine->empty_waiters++;
     uint64_t round = engine->round;
     engine_wake(engine);
@@ -68,6 +67,8 @@ errand_status engine_shutdown(struct engine *engine) {
         errand_executor_shutdown(pool->executor, true, stuck ? 0 : ERRAND_FOREVER);
     }
     engine->has_stuck_handler = stuck;
+    if (stuck)
+        job_await_store_calls();
 
     errand_status status =
         dispatcher_stop(g_steal_pointer(&engine->dispatcher), clock_steady_ms() + SETTLING_MS);

@@ -59,7 +59,6 @@ struct call {
 enum phase {
     PHASE_NEW,
     PHASE_RUNNING,
-    PHASE_DRAINING, /* memory mode: no new jobs, and the accepted ones still start */
     PHASE_STOPPING, /* nothing starts */
 };
 

@@ -4,7 +4,7 @@
 
 #include <errand/executor.h>
 
-enum { MESSAGE_MAX = 1024 };
+enum { MESSAGE_MAX = 2048 }; /* holds a job's whole error */
 
 /* The task that a thread is running. Tasks can nest, so whoever sets this restores it. */
 struct task_frame {

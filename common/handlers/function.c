@@ -1,8 +1,10 @@
+/* Handlers that are C functions. */
 #include "handlers/handlers.h"
 #include "job/job.h"
 
 struct function {
-    errand_handler call;
+    errand_handler one;
+    errand_batch_handler many;
     void *context;
 };
 
@@ -10,18 +12,38 @@ static void record(errand_job *job, errand_outcome returned) {
     /* A failure that the handler recorded stands, even if it goes on to return ERRAND_DONE. */
     if (returned == ERRAND_RETRY || returned == ERRAND_GIVE_UP)
         job->outcome = returned;
+    else if ((int)returned >= ERRAND_FAILED && (int)returned <= ERRAND_UNAVAILABLE)
+        errand_job_retry(job, "%s", errand_last_error());
     else if (returned != ERRAND_DONE)
         errand_job_give_up(job, "the handler returned %d, which is no outcome", (int)returned);
 }
 
-static void run(errand_job *const *jobs, size_t count, void *state) {
+static void run_each(errand_job *const *jobs, size_t count, void *state) {
     const struct function *function = state;
     for (size_t i = 0; i < count; i++)
-        record(jobs[i], function->call(jobs[i], function->context));
+        record(jobs[i], function->one(jobs[i], function->context));
+}
+
+/* A handler that was told to stop may have returned early, so its silence is no success. */
+static void run_together(errand_job *const *jobs, size_t count, void *state) {
+    const struct function *function = state;
+    function->many(jobs, count, function->context);
+    bool was_told = false;
+    for (size_t i = 0; i < count; i++)
+        was_told |= jobs[i]->handler_knows_of_stop;
+    for (size_t i = 0; was_told && i < count; i++)
+        if (!jobs[i]->concluded)
+            errand_job_retry_after(jobs[i], 0);
+}
+
+static struct runner runner_for(errand_batch_handler run, struct function function) {
+    return (struct runner){run, g_free, g_memdup2(&function, sizeof function)};
 }
 
 struct runner runner_for_function(errand_handler function, void *context) {
-    struct function *state = g_new(struct function, 1);
-    *state = (struct function){function, context};
-    return (struct runner){.run = run, .destroy = g_free, .state = state};
+    return runner_for(run_each, (struct function){.one = function, .context = context});
+}
+
+struct runner runner_for_batch_function(errand_batch_handler function, void *context) {
+    return runner_for(run_together, (struct function){.many = function, .context = context});
 }

@@ -1,5 +1,8 @@
 #include "handlers/kinds.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 static errand_status open_kind(const struct settings *settings,
                                const struct handler_settings *handler, struct runner *out) {
     switch (handler->kind) {
@@ -23,4 +26,18 @@ errand_status runner_open(const struct settings *settings, const struct handler_
     if (status)
         return errand_fail(status, "handler %s: %s", handler->name, errand_last_error());
     return ERRAND_OK;
+}
+
+errand_status runner_check(const struct settings *settings,
+                           const struct handler_settings *handler) {
+    if (handler->kind == HANDLER_PLUGIN && access(handler->plugin, R_OK) != 0)
+        return errand_fail(ERRAND_INVALID, "handler %s: cannot read the plugin %s: %s",
+                           handler->name, handler->plugin, g_strerror(errno));
+    if (handler->kind == HANDLER_PLUGIN || handler->kind == HANDLER_FUNCTION)
+        return ERRAND_OK;
+    struct runner runner;
+    errand_status status = runner_open(settings, handler, &runner);
+    if (!status)
+        runner.destroy(runner.state);
+    return status;
 }

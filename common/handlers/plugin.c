@@ -21,8 +21,7 @@ static void destroy(void *state) {
     void (*close_plugin)(void *) = LOOK_UP(plugin->library, errand_plugin_close);
     if (close_plugin)
         close_plugin(plugin->context);
-    if (plugin->runner.destroy)
-        plugin->runner.destroy(plugin->runner.state);
+    plugin->runner.destroy(plugin->runner.state);
     dlclose(plugin->library);
     g_free(plugin);
 }
@@ -43,7 +42,7 @@ static errand_status start(struct plugin *plugin, const struct handler_settings 
                            errand_last_error());
 
     if (many && (!one || handler->batch > 1))
-        plugin->runner = (struct runner){.run = many, .state = plugin->context};
+        plugin->runner = runner_for_batch_function(many, plugin->context);
     else
         plugin->runner = runner_for_function(one, plugin->context);
     return ERRAND_OK;

@@ -122,9 +122,9 @@ static errand_status deliver(struct process *process, struct call *call) {
 }
 
 static void fail_pending(struct call *call, errand_status status) {
-    if (status == ERRAND_UNSUPPORTED || status == ERRAND_TOO_LARGE) {
-        for (size_t i = 0; i < call->pending.count; i++)
-            errand_job_give_up(call->pending.jobs[i], "%s", errand_last_error());
+    /* Another try would go the same way, but in a batch the others are not to blame. */
+    if ((status == ERRAND_UNSUPPORTED || status == ERRAND_TOO_LARGE) && call->pending.count == 1) {
+        errand_job_give_up(call->pending.jobs[0], "%s", errand_last_error());
     } else if (status) {
         pending_retry(&call->pending, errand_last_error());
     } else if (call->pending.count > 0) {

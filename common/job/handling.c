@@ -1,8 +1,12 @@
 /* The calls that a handler makes on its job. */
 #include "job/feature.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <string.h>
+
+/* Held for reading by a handler that is inside the store, which must not be closed under it. */
+static pthread_rwlock_t store_calls = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 const char *errand_job_payload(const errand_job *job) {
     return job->payload;
@@ -40,6 +44,7 @@ static errand_outcome conclude(errand_job *job, errand_outcome outcome, char *ou
     g_free(job->output);
     job->output = output;
     job->output_size = size;
+    job->concluded = true;
     job->postponed = false;
     job->postponed_ms = 0;
     return job->outcome = outcome;
@@ -89,7 +94,10 @@ errand_outcome errand_job_retry_after(errand_job *job, int64_t delay_ms) {
 }
 
 bool errand_job_should_stop(const errand_job *job) {
-    return job->stop != STOP_NONE;
+    if (job->stop == STOP_NONE)
+        return false;
+    ((errand_job *)job)->handler_knows_of_stop = true;
+    return true;
 }
 
 /* Only a stop ever contends, and an interrupt does not block. */
@@ -106,7 +114,7 @@ void errand_job_on_stop(errand_job *job, void (*interrupt)(void *context), void 
     lock_interrupt(job);
     job->interrupt = interrupt;
     job->interrupt_context = context;
-    if (interrupt && job->stop != STOP_NONE)
+    if (interrupt && errand_job_should_stop(job))
         interrupt(context);
     unlock_interrupt(job);
 }
@@ -115,13 +123,13 @@ void job_stop(errand_job *job, enum stop_reason reason) {
     lock_interrupt(job);
     if (job->stop == STOP_NONE) {
         job->stop = reason;
-        if (job->interrupt)
+        if (job->interrupt && errand_job_should_stop(job))
             job->interrupt(job->interrupt_context);
     }
     unlock_interrupt(job);
 }
 
-errand_status errand_job_progress(errand_job *job, int percent, const char *note) {
+static errand_status store_progress(errand_job *job, int percent, const char *note) {
     if (job->abandoned)
         return errand_fail(ERRAND_CLOSED, "errand was closed while this job ran");
     errand_status status = feature_require(job->backend->settings, FEATURE_PROGRESS, "progress");
@@ -131,4 +139,16 @@ errand_status errand_job_progress(errand_job *job, int percent, const char *note
         return errand_fail(ERRAND_INVALID, "progress is 0 to 100, not %d", percent);
     g_autofree char *cut = note ? g_strndup(note, strnlen(note, ERRAND_ERROR_MAX)) : NULL;
     return job->backend->ops->progress(job->backend, job, percent, cut);
+}
+
+errand_status errand_job_progress(errand_job *job, int percent, const char *note) {
+    pthread_rwlock_rdlock(&store_calls);
+    errand_status status = store_progress(job, percent, note);
+    pthread_rwlock_unlock(&store_calls);
+    return status;
+}
+
+void job_await_store_calls(void) {
+    pthread_rwlock_wrlock(&store_calls);
+    pthread_rwlock_unlock(&store_calls);
 }

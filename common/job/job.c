@@ -45,8 +45,9 @@ void job_rearm(errand_job *job) {
     job->stop = STOP_NONE;
     job->withdrawn = false;
     job->started = false;
+    job->handler_knows_of_stop = false;
     job->interrupt = NULL;
-    job->ran = job->postponed = false;
+    job->ran = job->concluded = job->postponed = false;
     job->postponed_ms = 0;
     job->outcome = ERRAND_DONE;
     g_clear_pointer(&job->output, g_free);

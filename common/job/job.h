@@ -66,7 +66,9 @@ struct errand_job {
     bool fills_queue;      /* memory mode: it counts against its executor's capacity */
     atomic_bool abandoned; /* its handler outlasted the shutdown and may still be using it */
     atomic_bool started;
+    atomic_bool handler_knows_of_stop;
     bool ran;
+    bool concluded; /* by one of the outcome calls */
     errand_outcome outcome;
     bool postponed;       /* by errand_job_retry_after() */
     int64_t postponed_ms; /* the least wait before a retry, even one that spends an attempt */
@@ -88,6 +90,9 @@ void job_rearm(errand_job *job);
 
 /* Asks a claimed job to stop, or not to start. */
 void job_stop(errand_job *job, enum stop_reason reason);
+
+/* Waits for the calls into the store that handlers began before their jobs were abandoned. */
+void job_await_store_calls(void);
 
 /* Done, dead or cancelled: the next job of its key may start. */
 bool verdict_is_final(const struct verdict *verdict);

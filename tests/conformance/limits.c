@@ -117,6 +117,25 @@ static void each_job_of_a_batch_has_its_own_outcome(void **state) {
     assert_int_equal(rig_counts(rig, "work").dead, 1);
 }
 
+/* Does one job, and returns once it is told to stop if there are more. */
+static void handle_first_only(errand_job *const *jobs, size_t count, void *rig) {
+    rig_handle(jobs[0], rig);
+    errand_job_done(jobs[0], NULL, 0);
+    while (count > 1 && !errand_job_should_stop(jobs[1]))
+        g_usleep(1000);
+}
+
+static void a_batch_that_stops_early_leaves_no_job_unrun(void **state) {
+    struct rig *rig = *state;
+    rig_configure(rig, "handlers.work.batch=3\nhandlers.work.concurrency=1\n"
+                       "handlers.work.timeout=20ms\nhandlers.work.backoff.initial=1ms");
+    rig_open(rig, "");
+    assert_ok(errand_handle_batch(rig->e, "work", handle_first_only, rig));
+    rig_submit_numbers(rig, 3, 0);
+    assert_ok(errand_run_until_empty(rig->e));
+    assert_int_equal(rig_run_count(rig), 3);
+}
+
 static void keep_metrics(const errand_metrics *metrics, void *kept) {
     *(errand_metrics *)kept = *metrics;
 }
@@ -144,6 +163,7 @@ int test_limits(void) {
         rig_test(concurrency_caps_a_handler),
         rig_test(a_rate_spaces_jobs_out),
         rig_test(each_job_of_a_batch_has_its_own_outcome),
+        rig_test(a_batch_that_stops_early_leaves_no_job_unrun),
         rig_test(metrics_count_every_run),
     };
     /* On Kafka one handler's group may join long before the other's, so no order can be expected.

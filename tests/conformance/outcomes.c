@@ -51,6 +51,22 @@ static void payloads_and_results_may_be_empty_or_at_the_limit(void **state) {
     }
 }
 
+static errand_outcome fail_with_payload(errand_job *job, void *unused) {
+    (void)unused;
+    return (errand_outcome)errand_fail(ERRAND_UNAVAILABLE, "%s", errand_job_payload(job));
+}
+
+static void a_returned_status_is_a_retry_whose_error_arrives_whole(void **state) {
+    struct rig *rig = *state;
+    g_autofree char *longest = g_strnfill(ERRAND_ERROR_MAX, 'e');
+    rig_configure(rig, "handlers.work.max-attempts=2\nhandlers.work.backoff.initial=1ms");
+    rig_open(rig, "");
+    assert_ok(errand_handle(rig->e, "work", fail_with_payload, NULL));
+    assert_ok(errand_start(rig->e));
+    assert_dies_of(call(rig, longest), longest);
+    assert_eventually(rig_list(rig, (errand_filter){.state = ERRAND_STATE_DEAD}).attempts == 2);
+}
+
 static void many_jobs_each_run_once(void **state) {
     struct rig *rig = *state;
     enum { JOBS = 20000 };
@@ -153,6 +169,7 @@ int test_outcomes(void) {
     const struct CMUnitTest outcomes[] = {
         rig_test(a_job_reaches_its_handler_byte_for_byte),
         rig_test(payloads_and_results_may_be_empty_or_at_the_limit),
+        rig_test(a_returned_status_is_a_retry_whose_error_arrives_whole),
         rig_test(many_jobs_each_run_once),
         rig_test(a_failed_job_comes_back_after_a_wait_that_doubles),
         rig_test(a_job_is_dead_when_its_attempts_are_spent),

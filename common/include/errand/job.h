@@ -24,16 +24,18 @@ enum {
 /* Valid until the handler returns. */
 typedef struct errand_job errand_job;
 
+/* A handler that returns a failed errand_status instead is retried, with errand_last_error(). */
 typedef enum errand_outcome {
     ERRAND_DONE,
-    ERRAND_RETRY,   /* try again after the back-off; dead once `max-attempts` are spent */
-    ERRAND_GIVE_UP, /* dead at once */
+    ERRAND_RETRY = 100, /* try again after the back-off; dead once `max-attempts` are spent */
+    ERRAND_GIVE_UP,     /* dead at once */
 } errand_outcome;
 
 typedef errand_outcome (*errand_handler)(errand_job *job, void *context);
 
 /* Gets up to `batch` jobs, no two with the same key. Each is done unless the handler calls one of
- * the outcome functions below on it. */
+ * the outcome functions below on it. Once the handler has learnt that any of them should stop, it
+ * may return early: each job without such a call then runs again. */
 typedef void (*errand_batch_handler)(errand_job *const *jobs, size_t count, void *context);
 
 /* The bytes as submitted, followed by a NUL that errand_job_size() does not count. */

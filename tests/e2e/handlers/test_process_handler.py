@@ -101,3 +101,17 @@ def test_progress_is_shown_while_the_job_runs(errand):
 def test_progress_is_refused_where_the_mode_has_none(errand):
     errand.configure(mode="memory", handlers={"h": child("say(job, progress=1); say(job)")})
     assert "sqlite" in errand.producer("h", "x", "--wait", expect=1).stderr
+
+
+def test_an_endless_line_does_not_kill_a_whole_batch(errand):
+    body = """
+        if len(job) > 1 and not os.path.exists("flooded"):
+            open("flooded", "w")
+            while True: sys.stdout.write("x" * 65536)
+        for one in job: say(one)
+    """
+    errand.configure(handlers={"h": child(body, batch=10, concurrency=1)})
+    errand.submit_many("h", range(10))
+    errand.drain()
+    assert (errand.dir / "flooded").exists()
+    assert len(errand.jobs("--state", "done")) == 10
