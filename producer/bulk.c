@@ -116,9 +116,10 @@ static errand_status run_pass(struct pass *pass) {
 static errand_status explain(errand_status status, const struct options *options,
                              struct sent sent) {
     g_autoptr(GString) text = g_string_new(errand_last_error());
-    if (sent.rows == 0)
-        g_string_append(text, sent.beyond_gap ? "" : "; nothing was submitted");
-    else
+    if (sent.rows == 0 && sent.beyond_gap == 0)
+        g_string_append(text, g_str_has_suffix(text->str, "?") ? " Nothing was submitted"
+                                                               : "; nothing was submitted");
+    if (sent.rows > 0)
         g_string_append_printf(text,
                                "; %" PRId64 " %s submitted, the last from line %" PRId64
                                "; to go on without duplicates, give the same input again with "

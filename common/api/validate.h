@@ -7,3 +7,6 @@
 /* Checks requests against the limits, and against what the mode can do. */
 errand_status validate_requests(const struct settings *settings, const errand_request *requests,
                                 size_t count);
+
+/* The spare members of a public struct must be zero, or a later option would be ignored. */
+errand_status validate_reserved(void *const reserved[4], const char *what);

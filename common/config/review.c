@@ -2,6 +2,7 @@
 #include "config/config.h"
 #include "config/store.h"
 #include "engine/cron.h"
+#include "handlers/handlers.h"
 
 struct reviewer {
     errand_warning_visitor visit;
@@ -59,6 +60,17 @@ errand_status errand_config_check(const errand_config *config, errand_warning_vi
         review_handler(&reviewer, settings->handlers->pdata[i]);
     settings_destroy(settings);
     return ERRAND_OK;
+}
+
+errand_status errand_config_check_handlers(const errand_config *config) {
+    struct settings *settings;
+    errand_status status = settings_create(config, &settings);
+    if (status != ERRAND_OK)
+        return status;
+    for (guint i = 0; status == ERRAND_OK && i < settings->handlers->len; i++)
+        status = runner_check(settings, settings->handlers->pdata[i]);
+    settings_destroy(settings);
+    return status;
 }
 
 errand_status errand_config_list_handlers(const errand_config *config,

@@ -29,6 +29,7 @@ static void bad_requests_are_refused_with_their_neighbours(void **state) {
     assert_refused(rig, (errand_request){"work", .delay_ms = 1, .at_ms = 1}, ERRAND_INVALID,
                    "both");
     assert_refused(rig, (errand_request){"work", .traceparent = "00-1"}, ERRAND_INVALID, "trace");
+    assert_refused(rig, (errand_request){"work", .reserved[3] = rig}, ERRAND_INVALID, "newer");
     submit(rig, "good");
     assert_ok(errand_run_until_empty(rig->e));
     assert_string_equal(rig_order(rig), "good");
@@ -47,11 +48,26 @@ static void options_beyond_the_mode_name_the_modes_that_have_them(void **state) 
     errand_group *group = NULL;
     assert_int_equal(errand_group_open(rig->e, "next", &group), expected);
     errand_group_abandon(rig->e, group);
-    assert_int_equal(errand_control(rig->e, ERRAND_ACTION_PAUSE, &(errand_filter){0}, NULL),
-                     expected);
+    assert_int_equal(
+        errand_control(rig->e, ERRAND_ACTION_PAUSE, &(errand_filter){.queue = "work"}, NULL),
+        expected);
     if (mode_under_test == MODE_KAFKA)
         assert_refused(rig, (errand_request){"work", .key = "k", .delay_ms = 1}, ERRAND_UNSUPPORTED,
                        "memory or sqlite");
+}
+
+static void a_filter_never_selects_more_than_it_says(void **state) {
+    struct rig *rig = *state;
+    rig_start(rig, "work");
+    errand_id id = submit(rig, "give up");
+    assert_ok(errand_run_until_empty(rig->e));
+    errand_filter none = {.ids = &id, .id_count = 0}, one = {.ids = &id, .id_count = 1};
+    assert_int_equal(rig_list(rig, none).count, 0);
+    if (mode_under_test != MODE_MEMORY)
+        assert_int_equal(rig_control(rig, ERRAND_ACTION_DELETE, none), 0);
+    if (mode_under_test == MODE_SQLITE)
+        assert_int_equal(errand_control(rig->e, ERRAND_ACTION_PAUSE, &one, NULL), ERRAND_INVALID);
+    assert_int_equal(rig_list(rig, one).count, 1);
 }
 
 static void a_handler_is_registered_once_and_before_the_start(void **state) {
@@ -89,6 +105,7 @@ int test_refusals(void) {
     const struct CMUnitTest refusals[] = {
         rig_test(bad_requests_are_refused_with_their_neighbours),
         rig_test(options_beyond_the_mode_name_the_modes_that_have_them),
+        rig_test(a_filter_never_selects_more_than_it_says),
         rig_test(a_handler_is_registered_once_and_before_the_start),
         rig_test(a_forked_child_gets_an_error_and_harms_nothing),
     };

@@ -18,7 +18,7 @@ static const struct column schedule_columns[] = {
     {.title = "CRON", .member = "cron", .optional = true},
     {.title = "EVERY", .member = "every", .optional = true},
     {.title = "ZONE", .member = "zone", .optional = true},
-    {.title = "NEXT RUNS", .member = "next"},
+    {.title = "NEXT RUNS (UTC)", .member = "next"},
     {0},
 };
 
@@ -45,6 +45,8 @@ static void print_report(const struct cli *cli, const json_t *report) {
 static errand_status run(struct invocation *invocation) {
     json_auto_t *report = NULL;
     errand_status status = operation_check(invocation->cli.config, &report);
+    if (status == ERRAND_OK)
+        status = errand_config_check_handlers(invocation->cli.config);
     if (status != ERRAND_OK)
         return status;
     if (invocation->cli.json)

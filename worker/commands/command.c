@@ -140,7 +140,8 @@ errand_status command_control(struct invocation *invocation, errand_action actio
         print_json(result);
     else
         printf("%s%s %" PRId64 " %s%s\n", filter->dry_run ? "would " : "",
-               filter->dry_run ? action_names[action] : done, count, noun, count == 1 ? "" : "s");
+               filter->dry_run ? errand_action_name(action) : done, count, noun,
+               count == 1 ? "" : "s");
     if ((size_t)count < filter->id_count)
         return errand_fail(ERRAND_FAILED,
                            "%zu of the %zu ids named no job that can be %s; `show ID` gives a "

@@ -26,11 +26,11 @@ static const struct column error_columns[] = {
 
 static void say_how_far(const struct query *query, int64_t examined, const char *next) {
     if (next && *next)
-        log_message(ERRAND_LEVEL_INFO, "list", "looked at %" PRId64 " jobs; go on with --after %s",
-                    examined, next);
+        log_message(ERRAND_LEVEL_INFO, "list", "looked at %" PRId64 " job%s; go on with --after %s",
+                    examined, examined == 1 ? "" : "s", next);
     else if (query->filter.contains)
-        log_message(ERRAND_LEVEL_INFO, "list", "looked at %" PRId64 " jobs, and reached the end",
-                    examined);
+        log_message(ERRAND_LEVEL_INFO, "list", "looked at %" PRId64 " job%s, and reached the end",
+                    examined, examined == 1 ? "" : "s");
 }
 
 static void print_job(json_t *job, G_GNUC_UNUSED void *context) {

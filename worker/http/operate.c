@@ -45,8 +45,11 @@ errand_status serve_errors(struct exchange *exchange) {
 }
 
 errand_status serve_action(struct exchange *exchange) {
+    const char *names[ERRAND_ACTION_FORGET + 2];
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        names[i] = errand_action_name((errand_action)i);
     int action = 0;
-    if (parse_choice("action", exchange->name, action_names, &action) != ERRAND_OK)
+    if (parse_choice("action", exchange->name, names, &action) != ERRAND_OK)
         return ERRAND_NOT_FOUND;
     struct query query = {0};
     json_t *result = NULL;

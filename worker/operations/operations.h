@@ -33,9 +33,6 @@ errand_status operation_show(errand *e, const struct query *query, json_t **out)
 /* Dead jobs by handler and error, commonest first: {"errors", "examined", "complete"} */
 errand_status operation_errors(errand *e, const struct query *query, json_t **out);
 
-/* By errand_action; ends with NULL. */
-extern const char *const action_names[];
-
 /* {"action", "count", "dry_run"} */
 errand_status operation_control(errand *e, errand_action action, const struct query *query,
                                 json_t **out);

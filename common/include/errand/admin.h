@@ -45,7 +45,7 @@ typedef struct errand_filter {
     const char *handler;
     const char *queue;
     errand_state state;
-    const errand_id *ids;
+    const errand_id *ids; /* an empty list that is not NULL selects no job */
     size_t id_count;
     int64_t since_ms;     /* submitted then or later */
     const char *error;    /* the last error is exactly this */
@@ -105,6 +105,9 @@ typedef enum errand_action {
     ERRAND_ACTION_FORGET, /* drops a retired handler with its jobs; refused while it has a worker */
 } errand_action;
 
+/* "retry", "cancel", ...; NULL for a value past the last. */
+ERRAND_API const char *errand_action_name(errand_action action);
+
 /* `count` may be NULL. ERRAND_NOT_FOUND if the filter names a handler that the store never saw. */
 ERRAND_API errand_status errand_control(errand *e, errand_action action,
                                         const errand_filter *filter, int64_t *count);
@@ -128,7 +131,8 @@ typedef struct errand_executor_info {
 } errand_executor_info;
 
 typedef void (*errand_executor_visitor)(const errand_executor_info *executor, void *context);
-ERRAND_API void errand_list_executors(errand *e, errand_executor_visitor visit, void *context);
+ERRAND_API errand_status errand_list_executors(errand *e, errand_executor_visitor visit,
+                                               void *context);
 
 enum { ERRAND_BUCKETS = 16 };
 
@@ -147,7 +151,8 @@ typedef struct errand_metrics {
 } errand_metrics;
 
 typedef void (*errand_metrics_visitor)(const errand_metrics *metrics, void *context);
-ERRAND_API void errand_list_metrics(errand *e, errand_metrics_visitor visit, void *context);
+ERRAND_API errand_status errand_list_metrics(errand *e, errand_metrics_visitor visit,
+                                             void *context);
 
 /* ERRAND_OK if the store or broker can be reached now. Answers within about two seconds. */
 ERRAND_API errand_status errand_ping(errand *e);

@@ -31,21 +31,24 @@ ERRAND_API errand_status errand_config_set_list(errand_config *config, const cha
 /* Drops every schedule, for a process that shares a config but should not carry them. */
 ERRAND_API void errand_config_clear_schedules(errand_config *config);
 
-/* The text that a setting was given, else its default if that is fixed, else NULL. Valid until the
- * config changes. */
+/* The text that a setting was given, else its default if that is fixed, else NULL. A path from a
+ * file comes joined to that file's directory. Valid until the config changes. */
 ERRAND_API const char *errand_config_get(const errand_config *config, const char *key);
 
 /* Has `listener` told of every event of `level` or above. */
 ERRAND_API void errand_config_listen(errand_config *config, errand_level level,
                                      errand_listener listener, void *context);
 
-/* The next three calls fail as errand_open() would if the settings contradict each other. They
+/* The remaining calls fail as errand_open() would if the settings contradict each other. They
  * touch no store. What a visitor gets is valid during that call. */
 
 /* Visits each setting that is allowed but cannot do what it seems to. `warn` may be NULL. */
 typedef void (*errand_warning_visitor)(const char *warning, void *context);
 ERRAND_API errand_status errand_config_check(const errand_config *config,
                                              errand_warning_visitor warn, void *context);
+
+/* Also fails if a handler's program or plugin is not on this machine, or its URL is malformed. */
+ERRAND_API errand_status errand_config_check_handlers(const errand_config *config);
 
 typedef struct errand_configured_handler {
     const char *name;

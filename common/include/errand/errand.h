@@ -70,7 +70,9 @@ ERRAND_API errand_status errand_submit_in(errand *e, struct sqlite3 *db,
 ERRAND_API errand_status errand_validate(errand *e, const errand_request *request);
 
 /* A future for each job's outcome at `handler`: an errand_result, ERRAND_FAILED with the error of a
- * dead job, or ERRAND_CANCELLED. NULL stands for whichever handler the queue has. */
+ * dead job, ERRAND_CANCELLED, ERRAND_NOT_FOUND, or ERRAND_CLOSED if errand is closed first. NULL
+ * stands for whichever handler the queue has. Cancelling a future does not cancel its job. Its
+ * callbacks run on a thread of errand's that other jobs need, so they must not block. */
 ERRAND_API errand_status errand_watch(errand *e, const char *handler, const errand_id *ids,
                                       size_t count, errand_future **futures);
 
@@ -102,7 +104,7 @@ ERRAND_API errand_status errand_start(errand *e);
 ERRAND_API errand_status errand_run(errand *e);
 ERRAND_API errand_status errand_run_until_empty(errand *e);
 
-/* Makes those two return. Safe in a signal handler. */
+/* Makes those two return, now and whenever they are called again. Safe in a signal handler. */
 ERRAND_API void errand_stop(errand *e);
 
 #ifdef __cplusplus

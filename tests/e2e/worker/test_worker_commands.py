@@ -232,3 +232,17 @@ def test_commands_find_the_database_beside_a_config_elsewhere(errand):
 def test_an_id_given_twice_counts_once(errand, dead):
     assert errand.worker("retry", dead[0], dead[0], "--dry-run").stdout == "would retry 1 job\n"
     assert errand.worker("delete", dead[0], dead[1], dead[0]).stdout == "deleted 2 jobs\n"
+
+
+@pytest.mark.parametrize(
+    ("handler", "cause"),
+    [
+        ({"command": ["./nope.sh"]}, "nope.sh"),
+        ({"command": ["cat"], "batch": 5}, "batch"),
+        ({"plugin": "./nope.so"}, "nope.so"),
+        ({"url": "mailto:x"}, "http://"),
+    ],
+)
+def test_check_refuses_a_handler_that_the_worker_would(errand, handler, cause):
+    errand.configure(handlers={"h": handler})
+    assert cause in errand.worker("check", expect=2).stderr
