@@ -139,7 +139,7 @@ errand_status outbox_start_relay(struct outbox *outbox) {
         return ERRAND_OK;
     errand_status status = outbox->store->ops->subscribe(outbox->store, outbox->handlers, 1);
     if (!status)
-        status = thread_start(&outbox->thread, "errand-outbox", relay, outbox);
+        status = thread_create(&outbox->thread, "errand-outbox", relay, outbox);
     outbox->has_thread = status == ERRAND_OK;
     return status;
 }

@@ -170,7 +170,7 @@ errand_status dispatcher_start(struct engine *engine, struct dispatcher **out) {
     struct dispatcher *dispatcher = g_new0(struct dispatcher, 1);
     dispatcher->engine = engine;
     dispatcher->exchange.claims = g_new0(struct claim, engine->stations->len);
-    errand_status status = thread_start(&dispatcher->thread, "errand-dispatch", run, dispatcher);
+    errand_status status = thread_create(&dispatcher->thread, "errand-dispatch", run, dispatcher);
     if (status)
         dispatcher_destroy(dispatcher);
     else

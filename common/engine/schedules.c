@@ -82,7 +82,7 @@ errand_status schedules_start(struct backend *backend, struct schedules **out) {
         schedules->plans[i].settings = configured->pdata[i];
     alarm_init(&schedules->alarm);
 
-    errand_status status = thread_start(&schedules->thread, "errand-schedule", run, schedules);
+    errand_status status = thread_create(&schedules->thread, "errand-schedule", run, schedules);
     if (status)
         schedules_destroy(schedules);
     else

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <signal.h>
 
-errand_status thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
+errand_status thread_create(pthread_t *thread, const char *name, void *(*run)(void *),
                            void *argument) {
     sigset_t blocked, previous;
     sigfillset(&blocked);

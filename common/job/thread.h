@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* The thread takes none of the application's signals. `name` has at most 15 bytes. */
-errand_status thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
+errand_status thread_create(pthread_t *thread, const char *name, void *(*run)(void *),
                            void *argument);
 
 /* A condition for cond_wait_until(). */

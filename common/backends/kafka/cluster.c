@@ -135,7 +135,7 @@ void client_destroy(struct client *client) {
         return;
     struct cluster *cluster = client->cluster;
     pthread_t thread;
-    if (thread_start(&thread, "errand-close", destroy_now, client)) {
+    if (thread_create(&thread, "errand-close", destroy_now, client)) {
         destroy_now(client);
         return;
     }

@@ -151,7 +151,7 @@ errand_status consumer_start(struct kafka *kafka, const struct handler_settings 
     for (enum role role = 0; role < ROLE_COUNT; role++)
         consumer->by_number[role] = g_ptr_array_new();
     errand_status status = connect_consumer(consumer, siblings);
-    if (status || (status = thread_start(&consumer->thread, "errand-group", run, consumer))) {
+    if (status || (status = thread_create(&consumer->thread, "errand-group", run, consumer))) {
         disconnect_consumer(consumer);
         consumer_destroy(consumer);
         return status;

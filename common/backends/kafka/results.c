@@ -184,7 +184,7 @@ static errand_status start(struct results *results) {
     if (status)
         return status;
     results->records = rd_kafka_queue_new(results->client->rk);
-    if ((status = thread_start(&results->thread, "errand-watch", run, results))) {
+    if ((status = thread_create(&results->thread, "errand-watch", run, results))) {
         rd_kafka_queue_destroy(results->records);
         g_clear_pointer(&results->client, client_destroy);
     }

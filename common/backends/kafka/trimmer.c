@@ -132,7 +132,7 @@ errand_status trimmer_start(struct kafka *kafka, struct trimmer **out) {
     struct trimmer *trimmer = g_new0(struct trimmer, 1);
     trimmer->kafka = kafka;
     alarm_init(&trimmer->alarm);
-    errand_status status = thread_start(&trimmer->thread, "errand-trim", run, trimmer);
+    errand_status status = thread_create(&trimmer->thread, "errand-trim", run, trimmer);
     if (status)
         trimmer_destroy(trimmer);
     else

@@ -117,10 +117,10 @@ errand_status keeper_start(struct worker *worker, struct keeper **out) {
     if (status)
         return status;
     recover(keeper); /* before the first claim, so that a restart goes on where it ended */
-    if ((status = thread_start(&keeper->listener, "errand-listen", listen_and_beat, keeper)))
+    if ((status = thread_create(&keeper->listener, "errand-listen", listen_and_beat, keeper)))
         return status;
     keeper->has_listener = true;
-    status = thread_start(&keeper->tender, "errand-tend", tend, keeper);
+    status = thread_create(&keeper->tender, "errand-tend", tend, keeper);
     keeper->has_tender = status == ERRAND_OK;
     return status;
 }

@@ -141,7 +141,7 @@ static void wake(struct watchers *watchers) {
 static errand_status start(struct watchers *watchers) {
     struct file *file = &watchers->store->file;
     errand_status status = db_open(&watchers->db, file->path, file->board.shared, false);
-    if (!status && (status = thread_start(&watchers->thread, "errand-watch", run, watchers)))
+    if (!status && (status = thread_create(&watchers->thread, "errand-watch", run, watchers)))
         db_close(&watchers->db);
     watchers->started = status == ERRAND_OK;
     return status;
