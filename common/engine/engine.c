@@ -3,7 +3,6 @@
 #include "engine/intake.h"
 #include "engine/metrics.h"
 #include "engine/schedules.h"
-#include "job/thread.h"
 
 #include <limits.h>
 
@@ -37,7 +36,7 @@ struct engine *engine_create(const struct settings *settings) {
     pthread_mutex_init(&engine->metrics_lock, NULL);
     /* It is held for nanoseconds, so spinning beats sleeping. */
     engine->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-    cond_init_steady(&engine->changed);
+    pthread_cond_init(&engine->changed, NULL);
     alarm_init(&engine->alarm);
     return engine;
 }

@@ -6,7 +6,7 @@
 #include <signal.h>
 
 errand_status thread_create(pthread_t *thread, const char *name, void *(*run)(void *),
-                           void *argument) {
+                            void *argument) {
     sigset_t blocked, previous;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
@@ -20,17 +20,9 @@ errand_status thread_create(pthread_t *thread, const char *name, void *(*run)(vo
     return ERRAND_OK;
 }
 
-void cond_init_steady(pthread_cond_t *cond) {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(cond, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
 bool cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t until_ms) {
     if (until_ms == INT64_MAX)
         return pthread_cond_wait(cond, mutex) == 0;
     struct timespec until = clock_timespec(until_ms);
-    return pthread_cond_timedwait(cond, mutex, &until) == 0;
+    return pthread_cond_clockwait(cond, mutex, CLOCK_MONOTONIC, &until) == 0;
 }

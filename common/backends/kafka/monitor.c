@@ -1,6 +1,6 @@
 #include "backends/kafka/monitor.h"
 
-#include "job/clock.h"
+#include "job/thread.h"
 
 void monitor_enter(struct monitor *monitor) {
     pthread_mutex_lock(&monitor->mutex);
@@ -15,6 +15,5 @@ void monitor_notify(struct monitor *monitor) {
 }
 
 bool monitor_wait(struct monitor *monitor, int64_t deadline_ms) {
-    struct timespec deadline = clock_timespec(deadline_ms);
-    return !pthread_cond_clockwait(&monitor->changed, &monitor->mutex, CLOCK_MONOTONIC, &deadline);
+    return cond_wait_until(&monitor->changed, &monitor->mutex, deadline_ms);
 }
