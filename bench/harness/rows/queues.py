@@ -77,7 +77,7 @@ def submit_singly(session: Session) -> Iterable[Line]:
 
 def latency(session: Session) -> Iterable[Line]:
     """from a submission to its start in another, idle process"""
-    work = Work(session.scale(1500))
+    work = Work(session.scale(4000))
 
     def measure(subject: Subject) -> tuple[float, float]:
         with subject.fresh(session, work) as driver:

@@ -6,6 +6,7 @@ enum {
     READ_WAIT_MS = 5000,
     LOCK_RECHECK_US = 2000, /* another program's commit rings no bell */
     COURTESY_US = 200,
+    CATCH_UP_WAIT_MS = 2,
     OVERGROWN_WAIT_MS = 100,
 };
 
@@ -64,13 +65,17 @@ static int checkpoint_if_due(void *context, sqlite3 *handle, const char *name, i
     announce_unlock(db);
     if (pages < db->checkpoint_pages)
         return SQLITE_OK;
-    /* The log starts over only if a checkpoint catches up, which busy writers can prevent. Holding
-     * them off is tried once in a while, since a long reader makes it fail. */
+    int logged = 0, copied = 0;
+    int code = sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_PASSIVE, &logged, &copied);
+
+    /* The log starts over only if nothing was written meanwhile, so the rest is copied with writers
+     * held off. That is brief unless there is a long reader, who is waited for once in a while. */
     int64_t now_ms = clock_steady_ms();
     bool insist = pages >= OVERGROWN_PAGES && now_ms >= db->insisted_ms + 5 * OVERGROWN_WAIT_MS;
-    db->give_up_ms = now_ms + OVERGROWN_WAIT_MS;
-    int mode = insist ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE;
-    if (sqlite3_wal_checkpoint_v2(handle, name, mode, NULL, NULL) != SQLITE_OK && insist)
+    if (!insist && (code != SQLITE_OK || copied < logged))
+        return SQLITE_OK;
+    db->give_up_ms = now_ms + (insist ? OVERGROWN_WAIT_MS : CATCH_UP_WAIT_MS);
+    if (sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_RESTART, NULL, NULL) && insist)
         db->insisted_ms = now_ms;
     return SQLITE_OK;
 }

@@ -10,7 +10,7 @@
 
 /* A commit checkpoints a log of this many pages, and holds off other writers for an overgrown one.
  */
-enum { CHECKPOINT_PAGES = 4000, OVERGROWN_PAGES = 16000 };
+enum { CHECKPOINT_PAGES = 2000, OVERGROWN_PAGES = 16000 };
 
 struct db {
     sqlite3 *handle;
