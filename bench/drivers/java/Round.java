@@ -1,10 +1,13 @@
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** One pass over a topic by a new consumer group: the options, the handler and its tally. */
@@ -18,11 +21,17 @@ final class Round {
     private static final Map<String, String> options = new HashMap<>();
 
     final String topic = options.get("prefix") + "bench";
+    final List<String> topics = IntStream.range(0, Math.max(1, number("queues")))
+            .mapToObj(queue -> queue == 0 ? topic : topic + "-" + queue)
+            .toList();
     final String group = options.get("prefix") + System.nanoTime();
     final int threads = number("threads"), handlerUs = number("handler-us");
     final boolean keyed = number("keys") > 0;
 
     private final int jobs = number("jobs"), failPercent = number("fail-percent");
+    /** If set, the jobs come later: --workers members get this long to join, and then say so. */
+    private final int joinMs = number("join-ms");
+
     private final AtomicIntegerArray marks = new AtomicIntegerArray(jobs);
     private final CountDownLatch left = new CountDownLatch(jobs);
     private final LongAdder repeats = new LongAdder();
@@ -42,7 +51,7 @@ final class Round {
                 "group.id", group,
                 "key.deserializer", ByteArrayDeserializer.class.getName(),
                 "value.deserializer", ByteArrayDeserializer.class.getName(),
-                "auto.offset.reset", "earliest",
+                "auto.offset.reset", joinMs > 0 ? "latest" : "earliest",
                 "enable.auto.commit", "false",
                 "fetch.max.wait.ms", "50",
                 "max.poll.records", "5000",
@@ -66,11 +75,15 @@ final class Round {
     }
 
     private void play(Subject subject) throws Exception {
-        long lastUs, sum = 0;
-        try (AutoCloseable running = subject.start(this)) {
-            left.await();
-            lastUs = nowUs();
+        var members = new ArrayList<AutoCloseable>();
+        while (members.size() < Math.max(1, number("workers"))) members.add(subject.start(this));
+        if (joinMs > 0) {
+            Thread.sleep(joinMs);
+            System.out.println("{\"ran\": 0}");
         }
+        left.await();
+        long lastUs = nowUs(), sum = 0;
+        for (var member : members) member.close();
         for (int job = 0; job < jobs; job++) if (marks.get(job) == DONE) sum += job;
         System.out.printf(
                 "{\"ran\": %d, \"sum\": %d, \"repeats\": %d, \"first_us\": %d, \"last_us\": %d}%n",

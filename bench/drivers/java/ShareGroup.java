@@ -11,7 +11,8 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.common.config.ConfigResource;
 
-/** A Kafka share group of two consumers, each poll acknowledging the records of the one before. */
+/** A Kafka share group, each poll acknowledging the records of the one before. Two consumers run
+ * quick jobs themselves; for slow ones, one feeds a pool. */
 public final class ShareGroup {
     private final Round round;
     private final Map<String, Object> properties;
@@ -45,13 +46,17 @@ public final class ShareGroup {
                 }
                 pool.invokeAll(slowJobs);
             }
+        } catch (RuntimeException error) {
+            error.printStackTrace();
+            System.exit(1);
         }
         return null;
     }
 
     private AutoCloseable start() throws Exception {
         startFromOldest();
-        var running = List.of(consumers.submit(this::consume), consumers.submit(this::consume));
+        var running = new ArrayList<>(List.of(consumers.submit(this::consume)));
+        if (round.handlerUs == 0) running.add(consumers.submit(this::consume));
         return () -> {
             working = false;
             for (var consumer : running) consumer.get();

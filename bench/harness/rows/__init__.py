@@ -35,4 +35,5 @@ ROWS: dict[str, Callable[[Session], Iterable[Line]]] = {
     "kafka-slow": kafka.slow_jobs,
     "kafka-memory": kafka.memory,
     "kafka-matrix": kafka.matrix,
+    "kafka-shape": kafka.shapes,
 }

@@ -55,13 +55,12 @@ def command(session: Session) -> Iterable[Line]:
 def process(session: Session) -> Iterable[Line]:
     """long-lived children, against bare pipes to the same children"""
     child = str(session.build / "bench/bench-child")
-    for count in (1000, 200_000):
+    for count, batch in ((1000, 1), (1_000_000, 1), (1_000_000, 100)):
         jobs = session.scale(count)
         loop = [str(session.build / "bench/bench-pipe"), child, str(jobs), str(AT_ONCE)]
-        ours = partial(worker_rate, session, jobs, process=[child])
-        yield from race(
-            session, "process", count, ours, "bare pipes", partial(loop_rate, jobs, loop)
-        )
+        ours = partial(worker_rate, session, jobs, process=[child], batch=batch)
+        kind = "process" if batch == 1 else f"process` with `batch: {batch}"
+        yield from race(session, kind, count, ours, "bare pipes", partial(loop_rate, jobs, loop))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Kafka mode on a real broker. errand fills each topic, and every run reads it as a new group."""
 
+import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
-from harness.measures import check_all_ran, rate
+from harness.measures import check_all_ran, rate, work_off
 from harness.processes import Child, Report, expect, reports
 from harness.programs import Programs
 from harness.results import ERRAND, Line, Target
@@ -24,6 +25,7 @@ CLASSES = {
 }
 PEERS = list(CLASSES)
 JAVA = ["java", "-Xms1g", "-Xmx2g", "-XX:+UseParallelGC"]
+JOIN_S = 3  # for every member of a group to get its partitions
 groups = (f"--handler=group-{number}" for number in count())
 
 
@@ -42,20 +44,21 @@ def as_bare(session: Session, driver: Driver) -> Driver:
     return replace(driver, command=c_driver("rdkafka")(session))
 
 
+def java(session: Session, subject: str, driver: Driver, work: Work, *more: str) -> Child:
+    """Plays one round more than the session has runs: the first warms the JVM."""
+    main = CLASSES[subject]
+    flags = [f"--store={driver.store}", *driver.flags, *work.flags(), *more]
+    flags.append(f"--rounds={session.runs + 1}")
+    return Child([*JAVA, "-cp", session.installed(main), main, *flags])
+
+
 def drain_runs(session: Session, subject: str, driver: Driver, work: Work) -> list[Report]:
     if subject not in CLASSES:
         reader = driver if subject == ERRAND else as_bare(session, driver)
         runs = range(session.runs)
         return [reader.run("drain", replace(work, more=(*work.more, next(groups)))) for _ in runs]
-    main = CLASSES[subject]
-    flags = [
-        f"--store={driver.store}",
-        *driver.flags,
-        *work.flags(),
-        f"--rounds={session.runs + 1}",
-    ]
-    with Child([*JAVA, "-cp", session.installed(main), main, *flags]) as java:
-        return reports(java.finish())[1:]  # the first round warms the JVM
+    with java(session, subject, driver, work) as peer:
+        return reports(peer.finish())[1:]
 
 
 def race(
@@ -78,22 +81,21 @@ def race(
 
 def submit(session: Session) -> Iterable[Line]:
     """submit in bulk with acks=all, against a bare librdkafka loop"""
-    work = Work(session.scale(3_000_000), more=("--warm-up=1",))
 
-    def measure(bare: bool) -> float:
+    def measure(batch: int, bare: bool) -> float:
+        work = Work(session.scale(3_000_000), batch=batch, more=("--warm-up=1",))
         with topic(session) as driver:
             driver.run("submit", Work(1))  # creates the topic
             report = (as_bare(session, driver) if bare else driver).run("submit", work)
-            expect(
-                "records in the topic",
-                as_bare(session, driver).run("count", work)["stored"],
-                work.jobs + 2,
-            )
+            stored = as_bare(session, driver).run("count", work)["stored"]
+            expect("records in the topic", stored, work.jobs + 2)
         return float(report["per_second"])
 
-    measure(bare=True)  # warms the broker
-    line = Line("kafka", "Submit in bulk, `acks=all`", "jobs/s", [Target(0.7, [BARE])])
-    return session.compare([line], {ERRAND: partial(measure, False), BARE: partial(measure, True)})
+    measure(10_000, bare=True)  # warms the broker
+    for batch in (10_000, 100_000):
+        line = Line("kafka", f"Submit {batch:,} a call, `acks=all`", "jobs/s", [Target(0.7, [BARE])])
+        subjects = {ERRAND: partial(measure, batch, False), BARE: partial(measure, batch, True)}
+        yield from session.compare([line], subjects)
 
 
 def drain(session: Session) -> Iterable[Line]:
@@ -142,9 +144,54 @@ def matrix(session: Session) -> Iterable[Line]:
         ("10 KB payloads", Work(0, size=10_000, batch=500), 30, 15),
         ("500 KB payloads", Work(0, size=500_000, batch=10), 0.6, 0.3),
         ("1 ms jobs, 64 at once", Work(0, threads=64, handler_us=1000), 30, 15),
+        ("100 ms jobs, 64 at once", Work(0, threads=64, handler_us=100_000), 1.28, 1.28),
         ("1 key", Work(0, keys=1), 500, 0.5),
+        ("100 keys", Work(0, keys=100), 1000, 20),
         ("A million keys", Work(0, keys=1_000_000), 1000, 20),
         ("10% fail once", Work(0, fail_percent=10), 200, 20),
     ):
         line = Line("kafka-matrix", name, "jobs/s", [Target(1, PEERS)])
         yield from race(session, line, work, {ERRAND: ours, PARALLEL: theirs})
+
+
+def our_flow(session: Session, work: Work, workers: int) -> float:
+    with topic(session) as driver:
+
+        def submit_once_joined() -> None:
+            time.sleep(JOIN_S)
+            driver.run("submit", work)
+
+        return rate(work_off(driver, work, workers, submit_once_joined, left=-1), "first_us")
+
+
+def their_flows(session: Session, work: Work, workers: int) -> list[float]:
+    """The members share one warm JVM."""
+    flags, rates = (f"--workers={workers}", f"--join-ms={JOIN_S * 1000}"), []
+    with topic(session) as driver:
+        driver.run("submit", Work(1))  # creates the topic
+        with java(session, PARALLEL, driver, work, *flags) as peer:
+            for _ in range(session.runs + 1):
+                peer.read()
+                driver.run("submit", work)
+                tally = peer.read()
+                check_all_ran([tally], work.jobs)
+                rates.append(rate([tally], "first_us"))
+            peer.finish()
+    return rates[1:]
+
+
+def shapes(session: Session) -> Iterable[Line]:
+    """50 handlers, submitting while draining, and 4 workers, against Parallel Consumer"""
+    line = Line("kafka-matrix", "50 handlers, a queue each", "jobs/s", [Target(1, PEERS)])
+    work = Work(0, queues=50, more=("--set=kafka.partitions=1",))
+    yield from race(session, line, work, {ERRAND: 1000, PARALLEL: 100})
+
+    for workers, whom in ((1, "1 worker drains"), (4, "4 workers drain")):
+        line = Line("kafka-matrix", f"Submitting while {whom}", "jobs/s", [Target(1, PEERS)])
+        ours = partial(our_flow, session, Work(session.scale(1_000_000)), workers)
+        session.compare([line], {ERRAND: ours})
+        if session.wants(PARALLEL):
+            with session.attempt([line], PARALLEL):
+                for figure in their_flows(session, Work(session.scale(150_000)), workers):
+                    line.add(PARALLEL, figure)
+        yield line

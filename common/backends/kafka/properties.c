@@ -89,8 +89,8 @@ int64_t properties_number(const rd_kafka_conf_t *conf, const char *name) {
  * others, so the queue must last that long. Both figures shift with the number of handlers, to keep
  * memory and idle requests level. */
 static void size_worker(rd_kafka_conf_t *conf, size_t handlers) {
-    set_number(conf, "fetch.wait.max.ms", MIN(10 * handlers, 200));
-    set_number(conf, "queued.min.messages", MAX(32000 / handlers, 100));
+    set_number(conf, "fetch.wait.max.ms", MIN(10 * handlers, 100));
+    set_number(conf, "queued.min.messages", MAX(32000 / handlers, 1000));
     set_number(conf, "queued.max.messages.kbytes", MAX(6000 / handlers, 100));
     size_t fetch_bytes = MAX(1000000 / handlers, 32000);
     set_number(conf, "message.max.bytes", 1000); /* only a floor for fetch.max.bytes */
