@@ -21,8 +21,8 @@ static void stop_consumers(struct kafka *kafka) {
 static void kafka_close(struct backend *backend) {
     struct kafka *kafka = kafka_of(backend);
     stop_consumers(kafka);
-    results_destroy(kafka->results);
-    sender_destroy(kafka->sender);
+    kafka_results_destroy(kafka->results);
+    kafka_sender_destroy(kafka->sender);
     g_ptr_array_unref(kafka->consumers);
     graveyard_destroy(kafka->graveyard);
     outlets_destroy(kafka->outlets);
@@ -165,10 +165,10 @@ errand_status kafka_backend_open(const struct settings *settings, struct backend
         .outlets = outlets_create(),
         .consumers = g_ptr_array_new_with_free_func((GDestroyNotify)consumer_destroy),
     };
-    kafka->sender = sender_create(kafka->cluster);
+    kafka->sender = kafka_sender_create(kafka->cluster);
     kafka->registry = registry_create(kafka->cluster, kafka->sender);
     kafka->graveyard = graveyard_create(kafka->cluster);
-    kafka->results = results_create(kafka);
+    kafka->results = kafka_results_create(kafka);
     *out = &kafka->backend;
     return ERRAND_OK;
 }

@@ -31,7 +31,7 @@ struct results {
     int64_t pause_ms, look_up_ms;
 };
 
-struct results *results_create(struct kafka *kafka) {
+struct results *kafka_results_create(struct kafka *kafka) {
     struct results *results = g_new(struct results, 1);
     *results = (struct results){
         .kafka = kafka,
@@ -50,7 +50,7 @@ static void stop_following(void *queue, void *topic, void *unused) {
     rd_kafka_consume_stop(topic, 0);
 }
 
-void results_destroy(struct results *results) {
+void kafka_results_destroy(struct results *results) {
     if (!results)
         return;
     if (results->client) {

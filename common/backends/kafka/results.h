@@ -4,8 +4,8 @@
 
 #include "backends/kafka/kafka.h"
 
-struct results *results_create(struct kafka *kafka);
-void results_destroy(struct results *results);
+struct results *kafka_results_create(struct kafka *kafka);
+void kafka_results_destroy(struct results *results);
 
 /* Marks this process's awaited jobs. */
 uint64_t results_token(const struct results *results);

@@ -16,7 +16,7 @@ struct sender {
     atomic_bool has_delivered;
 };
 
-struct sender *sender_create(struct cluster *cluster) {
+struct sender *kafka_sender_create(struct cluster *cluster) {
     struct sender *sender = g_new(struct sender, 1);
     *sender = (struct sender){.cluster = cluster,
                               .renewal = PTHREAD_MUTEX_INITIALIZER,
@@ -70,7 +70,7 @@ static void replace_client(struct sender *sender, struct client *client) {
     sender->has_delivered = false;
 }
 
-void sender_destroy(struct sender *sender) {
+void kafka_sender_destroy(struct sender *sender) {
     if (!sender)
         return;
     replace_client(sender, NULL);

@@ -15,9 +15,9 @@ struct parcel {
     rd_kafka_headers_t *headers; /* or NULL; taken */
 };
 
-struct sender *sender_create(struct cluster *cluster);
+struct sender *kafka_sender_create(struct cluster *cluster);
 /* Fails what is still undelivered. */
-void sender_destroy(struct sender *sender);
+void kafka_sender_destroy(struct sender *sender);
 
 /* Creates the producer, or replaces a broken one. That fails its undelivered records and waits for
  * their callbacks, so hold no lock that they take. */

@@ -18,7 +18,7 @@ static errand_status subscribe(struct backend *backend,
     for (size_t i = 0; i < count; i++) {
         memory->shelves[i].handler = handlers[i];
         memory->shelves[i].by_number = g_hash_table_new(NULL, NULL);
-        lines_init(&memory->shelves[i].lines);
+        memory_lines_init(&memory->shelves[i].lines);
     }
     pthread_mutex_unlock(&memory->lock);
     return ERRAND_OK;
@@ -188,7 +188,7 @@ static void clear_shelf(struct memory *memory, struct shelf *shelf, GArray *outc
         report(memory->base.settings, ERRAND_LEVEL_ERROR, "cancelled",
                "%" PRId64 " unfinished jobs of handler %s end with the process", shelf->unfinished,
                shelf->handler->name);
-    lines_finish(&shelf->lines);
+    memory_lines_finish(&shelf->lines);
     while (shelf->records.head) {
         struct record *record = shelf->records.head->data;
         if (record->outcome == ERRAND_STATE_ANY)

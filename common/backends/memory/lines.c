@@ -14,7 +14,7 @@ static void line_destroy(void *argument) {
     g_free(line);
 }
 
-void lines_init(struct lines *lines) {
+void memory_lines_init(struct lines *lines) {
     *lines = (struct lines){
         .ready = g_sequence_new(NULL),
         .timed = g_sequence_new(NULL),
@@ -28,7 +28,7 @@ static void destroy_if_keyless(void *line, void *unused) {
         line_destroy(line);
 }
 
-void lines_finish(struct lines *lines) {
+void memory_lines_finish(struct lines *lines) {
     g_sequence_foreach(lines->ready, destroy_if_keyless, NULL);
     g_sequence_foreach(lines->timed, destroy_if_keyless, NULL);
     g_sequence_free(lines->ready);

@@ -10,8 +10,8 @@ struct lines {
     GHashTable *by_key;
 };
 
-void lines_init(struct lines *lines);
-void lines_finish(struct lines *lines); /* the jobs stay the caller's */
+void memory_lines_init(struct lines *lines);
+void memory_lines_finish(struct lines *lines); /* the jobs stay the caller's */
 
 /* A job's `token` is the time before which it must not run, or 0. */
 void lines_add(struct lines *lines, errand_job *job);
