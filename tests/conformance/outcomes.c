@@ -165,6 +165,19 @@ static void closing_resolves_every_future(void **state) {
     errand_future_unref(future);
 }
 
+static void a_job_that_succeeded_in_the_end_has_no_error_to_match(void **state) {
+    struct rig *rig = *state;
+    rig_configure(rig, "handlers.work.backoff.initial=1ms");
+    rig_start(rig, "work");
+    errand_id id = submit(rig, "fail 1");
+    assert_ok(errand_run_until_empty(rig->e));
+    errand_filter filter = {.error = "attempt 1 failed"};
+    assert_int_equal(rig_list(rig, filter).count, 0);
+    filter.ids = &id;
+    filter.id_count = 1;
+    assert_int_equal(rig_list(rig, filter).count, 0);
+}
+
 int test_outcomes(void) {
     const struct CMUnitTest outcomes[] = {
         rig_test(a_job_reaches_its_handler_byte_for_byte),
@@ -178,6 +191,7 @@ int test_outcomes(void) {
         rig_test(a_job_that_overruns_is_stopped),
         rig_test(each_handler_of_a_queue_has_its_own_copy_and_its_own_fate),
         rig_test(closing_resolves_every_future),
+        rig_test(a_job_that_succeeded_in_the_end_has_no_error_to_match),
     };
     return cmocka_run_group_tests(outcomes, NULL, NULL);
 }

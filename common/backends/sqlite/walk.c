@@ -146,7 +146,9 @@ bool walk_step(struct walk *walk, struct db *db, int64_t most, struct span *stor
         return false;
     }
     errand_state state = public_state(stored, walk->now_ms);
-    if (state == ERRAND_STATE_ANY || (filter->state && state != filter->state)) {
+    /* A done job has no error, though its failed attempts are kept. */
+    if (state == ERRAND_STATE_ANY || (filter->state && state != filter->state) ||
+        (filter->error && state == ERRAND_STATE_DONE)) {
         walk->place.job = part->last + 1;
         return false;
     }
