@@ -219,6 +219,30 @@ static void deleted_jobs_are_pruned_once_their_key_no_longer_needs_them(void **s
     assert_eventually(run_sql(rig, "SELECT count(*) FROM errand_jobs") == 3);
 }
 
+static void a_suspect_that_waits_for_its_rate_holds_up_no_other_handler(void **state) {
+    struct rig *rig = *state;
+    rig_configure(rig, "handlers.work.rate=1/h");
+    rig_open(rig, "work");
+    submit(rig, "first");
+    assert_ok(errand_run_until_empty(rig->e));
+    rig_open(rig, "");
+    submit(rig, "suspect");
+    run_sql(rig, "UPDATE errand_spans SET state = 1, suspicions = 2 WHERE state = 0;"
+                 "UPDATE errand_counts SET state = 1 WHERE state = 0");
+    submit(rig, "next");
+
+    rig_start(rig, "work mail");
+    for (size_t runs = 2; runs <= 3; runs++) {
+        submit(rig, "mail", .queue = "mail");
+        assert_eventually(rig_run_count(rig) == runs);
+    }
+    for (size_t runs = 4; runs <= 5; runs++) {
+        rig_pass_time(rig, HOUR);
+        assert_eventually(rig_run_count(rig) == runs);
+    }
+    assert_string_equal(rig_order(rig), "first,mail,mail,suspect,next");
+}
+
 int test_sqlite_file(void) {
     const struct CMUnitTest sqlite_file[] = {
         rig_test(foreign_and_newer_files_are_refused_untouched),
@@ -230,6 +254,7 @@ int test_sqlite_file(void) {
         rig_test(many_threads_submit_at_once),
         rig_test(each_submit_has_its_own_time_to_wait_for_the_write_lock),
         rig_test(deleted_jobs_are_pruned_once_their_key_no_longer_needs_them),
+        rig_test(a_suspect_that_waits_for_its_rate_holds_up_no_other_handler),
     };
     return cmocka_run_group_tests(sqlite_file, NULL, NULL);
 }

@@ -205,6 +205,10 @@ static struct survey survey_of(struct db *db, int64_t handler, int64_t worker) {
     return survey;
 }
 
+static bool has_suspect(struct db *db, int64_t handler) {
+    return span_first(db, handler, SPAN_SUSPECT, INT64_MIN, INT64_MAX, &(struct span){0});
+}
+
 int64_t claim_jobs(struct worker *worker, struct change *change, struct subscription *subscription,
                    struct claim *claim) {
     struct db *db = change->db;
@@ -220,26 +224,29 @@ int64_t claim_jobs(struct worker *worker, struct change *change, struct subscrip
         return next_ms;
 
     struct rate rate = subscription->settings->rate;
+    bool rate_is_open = rate_allows(rate, &survey.pace, change->now_ms, 1) > 0;
+    /* Or a backlog would take every turn that the rate gives. */
+    bool is_suspects_turn = rate.count && rate_is_open && has_suspect(db, handler);
+    size_t wanted = is_suspects_turn && !claim->alone ? 0 : claim->room;
     struct claiming claiming = {worker,
                                 change,
                                 subscription,
                                 claim,
-                                .room =
-                                    rate_allows(rate, &survey.pace, change->now_ms, claim->room),
+                                .room = rate_allows(rate, &survey.pace, change->now_ms, wanted),
                                 .has_blocked = has(&survey, SPAN_BLOCKED),
                                 .revived_are_running = survey.revived_are_running};
     if (!claim_ready(&claiming))
         next_ms = change->now_ms;
     g_clear_pointer(&claiming.others_keys, g_hash_table_unref);
 
-    struct span suspect;
-    claim->has_suspect = span_first(db, handler, SPAN_SUSPECT, INT64_MIN, INT64_MAX, &suspect);
+    /* The engine stops all handlers for a suspect, so it is told only of one that may start. */
+    claim->has_suspect = rate_is_open && has_suspect(db, handler);
     if (rate.count == 0)
         return next_ms;
     rate_spend(rate, &survey.pace, claim->jobs.count);
     if (claim->jobs.count > 0 || claiming.room == 0)
         db_run(db, "UPDATE errand_handlers SET pace = ?1 WHERE id = ?2 AND pace != ?1",
                number(survey.pace.next_ns), number(handler));
-    bool held_back = claim->jobs.count == claiming.room && claiming.room < claim->room;
+    bool held_back = claim->jobs.count == claiming.room && claiming.room < wanted;
     return held_back ? MIN(next_ms, rate_next_ms(survey.pace)) : next_ms;
 }
