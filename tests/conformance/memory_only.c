@@ -125,6 +125,23 @@ static void a_step_back_of_the_clock_holds_up_no_waiting_job(void **state) {
     assert_ran(rig, "hold,next", 0);
 }
 
+static void copies_that_nobody_watches_are_not_kept_for_long(void **state) {
+    struct rig *rig = *state;
+    g_autofree char *megabyte = g_strnfill(ERRAND_PAYLOAD_MAX, 'x');
+    rig_configure(rig, "handlers.mail.queue=work\nhandlers.mail.start=now");
+    rig_start(rig, "work mail");
+    for (int i = 0; i < 20; i++) {
+        errand_id id = submit(rig, megabyte, .awaited = true);
+        if (i % 2)
+            assert_ok(errand_run_until_empty(rig->e));
+        errand_future *future;
+        assert_ok(errand_watch(rig->e, "work", &id, 1, &future));
+        assert_ok(errand_future_wait(future, PATIENCE_MS, NULL));
+        errand_future_unref(future);
+    }
+    assert_int_equal(rig_list(rig, (errand_filter){0}).count, 8);
+}
+
 int test_memory_only(void) {
     const struct CMUnitTest memory_only[] = {
         rig_test(the_pool_grows_only_once_its_queue_is_full),
@@ -138,6 +155,7 @@ int test_memory_only(void) {
         rig_test(a_step_back_of_the_clock_holds_up_no_waiting_job),
         rig_test(a_queue_with_no_handler_is_refused),
         rig_test(closing_runs_what_falls_due_in_time_and_reports_the_rest),
+        rig_test(copies_that_nobody_watches_are_not_kept_for_long),
     };
     return cmocka_run_group_tests(memory_only, NULL, NULL);
 }

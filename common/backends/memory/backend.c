@@ -81,20 +81,47 @@ static errand_status put(struct backend *backend, const struct submission *submi
     return status;
 }
 
+/* Of the queue's handlers, the one named like it, or else the first. */
+static const struct shelf *main_shelf(const struct memory *memory, const char *queue) {
+    const struct shelf *chosen = NULL;
+    for (const struct shelf *shelf = memory->shelves; shelf < memory->shelves + memory->shelf_count;
+         shelf++)
+        if (!strcmp(shelf->handler->queue, queue) &&
+            (!chosen || !strcmp(shelf->handler->name, queue)))
+            chosen = shelf;
+    return chosen;
+}
+
+static struct record *copy_to_watch(const struct memory *memory, const char *handler,
+                                    const errand_id *id) {
+    for (size_t i = 0; i < memory->shelf_count; i++) {
+        const struct shelf *shelf = &memory->shelves[i];
+        if (handler ? strcmp(handler, shelf->handler->name) == 0 : record_find(shelf, id) != NULL)
+            return record_find(handler ? shelf : main_shelf(memory, shelf->handler->queue), id);
+    }
+    return NULL;
+}
+
+static void stop_awaiting(struct memory *memory, const errand_id *id) {
+    for (size_t i = 0; i < memory->shelf_count; i++) {
+        struct record *record = record_find(&memory->shelves[i], id);
+        if (record)
+            record_stop_awaiting(memory, record);
+    }
+}
+
 static errand_status watch(struct backend *backend, const char *handler, const errand_id *ids,
                            size_t count, errand_future *const *futures) {
     struct memory *memory = (struct memory *)backend;
     GArray *outcomes = outcomes_create();
     pthread_mutex_lock(&memory->lock);
     for (size_t i = 0; i < count; i++) {
-        struct record *record = NULL;
-        for (size_t s = 0; s < memory->shelf_count && !record; s++)
-            if (!handler || strcmp(handler, memory->shelves[s].handler->name) == 0)
-                record = record_find(&memory->shelves[s], &ids[i]);
+        struct record *record = copy_to_watch(memory, handler, &ids[i]);
         if (record)
-            record_watch(memory, record, futures[i], outcomes);
+            record_watch(record, futures[i], outcomes);
         else
             outcomes_add(outcomes, errand_future_ref(futures[i]), ERRAND_STATE_ANY, NULL, 0);
+        stop_awaiting(memory, &ids[i]);
     }
     pthread_mutex_unlock(&memory->lock);
     outcomes_deliver(outcomes);

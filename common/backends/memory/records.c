@@ -67,12 +67,14 @@ void record_end(struct memory *memory, struct record *record, errand_state outco
     enter_archive(record->awaited ? &memory->awaited : &memory->recent, record);
 }
 
-void record_watch(struct memory *memory, struct record *record, errand_future *future,
-                  GArray *outcomes) {
-    record->awaited = false;
+void record_watch(struct record *record, errand_future *future, GArray *outcomes) {
     record->watchers = g_slist_prepend(record->watchers, errand_future_ref(future));
-    if (record->outcome == ERRAND_STATE_ANY)
-        return;
-    tell_watchers(record, outcomes);
-    enter_archive(&memory->recent, record);
+    if (record->outcome != ERRAND_STATE_ANY)
+        tell_watchers(record, outcomes);
+}
+
+void record_stop_awaiting(struct memory *memory, struct record *record) {
+    record->awaited = false;
+    if (record->archive == &memory->awaited)
+        enter_archive(&memory->recent, record);
 }

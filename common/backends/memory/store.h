@@ -56,8 +56,9 @@ void record_destroy(struct record *record);
 struct record *record_find(const struct shelf *shelf, const errand_id *id);
 void record_end(struct memory *memory, struct record *record, errand_state outcome,
                 GArray *outcomes);
-void record_watch(struct memory *memory, struct record *record, errand_future *future,
-                  GArray *outcomes);
+void record_watch(struct record *record, errand_future *future, GArray *outcomes);
+/* May destroy other finished records. */
+void record_stop_awaiting(struct memory *memory, struct record *record);
 
 errand_status memory_stats(struct backend *backend, errand_handler_visitor visit, void *context);
 errand_status memory_workers(struct backend *backend, errand_worker_visitor visit, void *context);
