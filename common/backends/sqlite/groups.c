@@ -1,9 +1,5 @@
 #include "backends/sqlite/groups.h"
 
-#include "backends/sqlite/append.h"
-
-#include <string.h>
-
 enum column { UNFINISHED, DONE, DEAD, CANCELLED, NONE };
 
 static enum column column_of(enum span_state state) {
@@ -59,25 +55,4 @@ void groups_close(struct change *change, int64_t group, const char *then_queue) 
     db_run(change->db, "UPDATE errand_groups SET then_queue = ? WHERE id = ?", text(then_queue),
            number(group));
     note_ended(change, group);
-}
-
-static void follow_up_if_ended(struct change *change, int64_t group) {
-    sqlite3_stmt *ended =
-        db_query(change->db,
-                 "DELETE FROM errand_groups WHERE id = ? AND unfinished = 0 AND then_queue NOT NULL"
-                 " RETURNING then_queue,"
-                 " printf('{\"done\":%d,\"dead\":%d,\"cancelled\":%d}', done, dead, cancelled)",
-                 number(group));
-    while (db_step(change->db, ended)) {
-        const char *payload = column_text(ended, 1);
-        errand_request request = {
-            .queue = column_text(ended, 0), .payload = payload, .size = strlen(payload)};
-        append_one(change, &request);
-    }
-}
-
-void groups_follow_up(struct change *change) {
-    g_autoptr(GArray) groups = g_steal_pointer(&change->ended_groups);
-    for (guint i = 0; groups && i < groups->len; i++)
-        follow_up_if_ended(change, g_array_index(groups, int64_t, i));
 }

@@ -1,7 +1,7 @@
-/* Counts how a group's jobs end, and submits its follow-up in the commit that ends the last. */
+/* Counts how a group's jobs end, so that the commit that ends the last submits its follow-up. */
 #pragma once
 
-#include "backends/sqlite/spans.h"
+#include "backends/sqlite/change.h"
 
 void groups_ensure(struct change *change, int64_t group);
 
@@ -11,5 +11,3 @@ void groups_count(struct change *change, int64_t group, enum span_state from, en
 
 /* With a NULL `then_queue`, there will be no follow-up. */
 void groups_close(struct change *change, int64_t group, const char *then_queue);
-
-void groups_follow_up(struct change *change);

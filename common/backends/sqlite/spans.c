@@ -7,17 +7,6 @@
 
 enum { COLUMNS = sizeof(struct span) / sizeof(int64_t) };
 
-struct tally {
-    int64_t handler;
-    int64_t jobs[SPAN_STATES];
-};
-
-void change_begin(struct change *change, struct db *db, int64_t now_ms, int64_t give_up_ms) {
-    *change =
-        (struct change){db, now_ms, .tallies = g_array_new(false, true, sizeof(struct tally))};
-    db_begin_write(db, give_up_ms);
-}
-
 static void count(struct change *change, int64_t handler, int64_t state, int64_t jobs) {
     GArray *tallies = change->tallies;
     guint after = tallies->len;
@@ -28,37 +17,6 @@ static void count(struct change *change, int64_t handler, int64_t state, int64_t
     struct tally *tally = &g_array_index(tallies, struct tally, after - 1);
     tally->handler = handler;
     tally->jobs[state] += jobs;
-}
-
-void change_flush(struct change *change) {
-    struct db *db = change->db;
-    groups_follow_up(change);
-    for (guint i = 0; i < change->tallies->len; i++) {
-        const struct tally *tally = &g_array_index(change->tallies, struct tally, i);
-        for (int state = 0; state < SPAN_STATES; state++)
-            if (tally->jobs[state])
-                db_run(db,
-                       "INSERT INTO errand_counts VALUES (?1, ?2, ?3)"
-                       " ON CONFLICT DO UPDATE SET jobs = jobs + ?3",
-                       number(tally->handler), number(state), number(tally->jobs[state]));
-    }
-    g_array_set_size(change->tallies, 0);
-}
-
-errand_status change_commit(struct change *change) {
-    struct db *db = change->db;
-    change_flush(change);
-    g_array_unref(change->tallies);
-
-    /* Ringing before the commit lets a worker wake during the sync. It then waits for the write
-     * lock, so it sees the jobs, even if the transaction is an application's and ends much later.
-     */
-    if (!db->status && change->has_work)
-        bell_ring(&db->board->work);
-    errand_status status = db_end(db);
-    if (!status && change->has_outcomes)
-        bell_ring(&db->board->outcomes);
-    return status;
 }
 
 struct span span_as(struct span span, enum span_state state, int64_t rank) {

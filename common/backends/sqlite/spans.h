@@ -3,7 +3,7 @@
  * together therefore cost one row, and a job with a story of its own is a span of one. */
 #pragma once
 
-#include "backends/sqlite/schema.h"
+#include "backends/sqlite/change.h"
 
 /* Every member is an int64_t, in the order of the table's columns. */
 struct span {
@@ -16,20 +16,6 @@ struct span {
     int64_t revived;            /* it runs out of turn, so later jobs of its key may be running */
     int64_t worker, started_ms; /* of the attempt that succeeded */
 };
-
-/* A write transaction, and what must be brought up to date before it commits. */
-struct change {
-    struct db *db;
-    int64_t now_ms;
-    GArray *tallies;             /* changes to errand_counts */
-    GArray *ended_groups;        /* ids of those that may be due their follow-up; or NULL */
-    bool has_work, has_outcomes; /* which bells to ring */
-};
-
-void change_begin(struct change *change, struct db *db, int64_t now_ms, int64_t give_up_ms);
-/* Brings the counts and the follow-ups up to date now, as the commit would. */
-void change_flush(struct change *change);
-errand_status change_commit(struct change *change);
 
 static inline int64_t span_length(const struct span *span) {
     return span->last - span->first + 1;
