@@ -7,7 +7,19 @@
 errand_status cursor_parse(const char *after, int64_t *numbers, size_t count);
 void cursor_format(errand_page *page, const int64_t *numbers, size_t count);
 
-/* Texts for errand_job_info.waiting_for. Free them. */
-char *waiting_for_time(int64_t due_ms, int attempts);
-/* `handler` is NULL if this process does not know its settings. */
-char *waiting_for_room(const struct handler_settings *handler, bool keyed);
+/* The filter's handler and queue. `handler` is NULL for a queue that nobody handles. */
+bool filter_selects_handler(const errand_filter *filter, const char *handler, const char *queue);
+/* Its state, time, error and payload. */
+bool filter_selects_job(const errand_filter *filter, const errand_job_info *job);
+
+/* What a back end knows to be in a job's way. */
+struct obstacles {
+    int64_t until_ms; /* if it is delayed */
+    bool paused, no_worker, suspect;
+    errand_id blocker;   /* the unfinished job of its key before it; or empty */
+    bool may_be_blocked; /* it has a key, and the back end cannot tell */
+};
+
+/* The text for errand_job_info.waiting_for, or NULL if the job does not wait. Free it. */
+char *explain_wait(const struct settings *settings, const errand_job_info *job,
+                   const struct obstacles *obstacles);

@@ -1,2 +1,2 @@
 errand_sources += files('alarm.c', 'clock.c', 'feature.c', 'handling.c', 'job.c', 'list.c',
-  'listing.c', 'names.c', 'outcomes.c', 'rate.c', 'report.c', 'thread.c')
+  'listing.c', 'names.c', 'outcomes.c', 'rate.c', 'report.c', 'settings.c', 'thread.c')

@@ -91,3 +91,6 @@ struct settings {
 
     int64_t (*now_ms)(void); /* the wall clock, which tests replace */
 };
+
+/* NULL if there is none of that name. */
+struct handler_settings *settings_handler(const struct settings *settings, const char *name);

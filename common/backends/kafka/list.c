@@ -44,7 +44,7 @@ static bool offer(struct walk *walk, const struct record *record, errand_state s
     bool searched_enough =
         filter->contains && filter->limit != SIZE_MAX && walk->page->examined >= SEARCH_MAX;
     struct view *view = view_create(walk->survey->route, walk->standing, record, state);
-    bool matches = view_matches(view, filter);
+    bool matches = filter_selects_job(filter, &view->info);
     if (searched_enough || (matches && filter->limit && walk->shown == filter->limit)) {
         walk->at[AT_OFFSET] = record->message->offset;
         cursor_format(walk->page, walk->at, AT_COUNT);

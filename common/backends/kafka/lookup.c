@@ -5,6 +5,7 @@
 #include "backends/kafka/admin.h"
 #include "backends/kafka/graveyard.h"
 #include "backends/kafka/numbers.h"
+#include "job/listing.h"
 
 #include <string.h>
 
@@ -219,7 +220,7 @@ errand_status views_look_up(struct kafka *kafka, const errand_filter *filter, vi
         status = look_in(kafka, routes, routes->pdata[i], filter, views);
         for (size_t j = 0; !status && j < filter->id_count; j++) {
             struct view *view = g_hash_table_lookup(views, filter->ids[j].text);
-            if (view && view_matches(view, filter))
+            if (view && filter_selects_job(filter, &view->info))
                 status = visit(view, context);
             g_hash_table_remove(views, filter->ids[j].text);
         }

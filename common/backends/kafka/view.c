@@ -2,8 +2,6 @@
 
 #include "job/listing.h"
 
-#include <string.h>
-
 static const struct unfinished *entry_for(const struct standing *standing,
                                           const struct record *record) {
     return checkpoint_find(&standing->checkpoint, record->message->offset, record->chain);
@@ -102,31 +100,11 @@ void view_add_outcome(struct view *view, const struct record *outcome) {
     view->written_ms = rd_kafka_message_timestamp(outcome->message, NULL);
 }
 
-static const struct handler_settings *settings_of(const struct settings *settings,
-                                                  const char *handler) {
-    for (size_t i = 0; i < settings->handlers->len; i++) {
-        const struct handler_settings *known = settings->handlers->pdata[i];
-        if (strcmp(known->name, handler) == 0)
-            return known;
-    }
-    return NULL;
-}
-
-static char *reason_for_waiting(const errand_job_info *info, const struct settings *settings,
-                                bool has_workers) {
-    if (info->state == ERRAND_STATE_DELAYED)
-        return waiting_for_time(info->due_ms, info->attempts);
-    if (info->state != ERRAND_STATE_READY)
-        return NULL;
-    if (!info->handler)
-        return g_strdup_printf("no worker has ever run a handler for queue %s", info->queue);
-    if (!has_workers)
-        return g_strdup_printf("no worker is running handler %s", info->handler);
-    return waiting_for_room(settings_of(settings, info->handler), info->key != NULL);
-}
-
 void view_explain(struct view *view, const struct settings *settings, bool has_workers) {
-    view->info.waiting_for = own(view, reason_for_waiting(&view->info, settings, has_workers));
+    errand_job_info *info = &view->info;
+    struct obstacles obstacles = {
+        .until_ms = info->due_ms, .no_worker = !has_workers, .may_be_blocked = info->key != NULL};
+    info->waiting_for = own(view, explain_wait(settings, info, &obstacles));
 }
 
 void view_destroy(struct view *view) {
@@ -136,16 +114,6 @@ void view_destroy(struct view *view) {
     g_free(view);
 }
 
-bool view_matches(const struct view *view, const errand_filter *filter) {
-    const errand_job_info *info = &view->info;
-    return (!filter->state || filter->state == info->state) &&
-           info->created_ms >= filter->since_ms &&
-           (!filter->error || g_strcmp0(filter->error, info->error) == 0) &&
-           (!filter->contains ||
-            memmem(info->payload, info->size, filter->contains, strlen(filter->contains)));
-}
-
 bool route_matches(const struct route *route, const errand_filter *filter) {
-    return (!filter->handler || g_strcmp0(filter->handler, route->handler) == 0) &&
-           (!filter->queue || strcmp(filter->queue, route->queue) == 0);
+    return filter_selects_handler(filter, route->handler, route->queue);
 }

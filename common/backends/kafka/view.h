@@ -25,7 +25,6 @@ void view_add_outcome(struct view *view, const struct record *outcome);
 void view_explain(struct view *view, const struct settings *settings, bool has_workers);
 void view_destroy(struct view *view);
 
-bool view_matches(const struct view *view, const errand_filter *filter);
 bool route_matches(const struct route *route, const errand_filter *filter);
 
 typedef errand_status view_visitor(struct view *view, void *context);

@@ -2,8 +2,6 @@
 #include "job/listing.h"
 #include "backends/memory/store.h"
 
-#include <string.h>
-
 static errand_state state_of(const struct record *record, int64_t now_ms) {
     if (record->outcome != ERRAND_STATE_ANY)
         return record->outcome;
@@ -89,13 +87,6 @@ static errand_job_info describe(const struct record *record, int64_t now_ms) {
     return info;
 }
 
-static bool matches(const errand_job_info *job, const errand_filter *filter) {
-    return (!filter->state || job->state == filter->state) && job->created_ms >= filter->since_ms &&
-           (!filter->error || g_strcmp0(job->error, filter->error) == 0) &&
-           (!filter->contains ||
-            memmem(job->payload, job->size, filter->contains, strlen(filter->contains)));
-}
-
 struct listing {
     const errand_filter *filter;
     errand_job_visitor visit;
@@ -109,13 +100,12 @@ static void offer(struct listing *listing, const struct record *record) {
     errand_job_info info = describe(record, listing->now_ms);
     listing->page->examined++;
     listing->searched_bytes += listing->filter->contains ? info.size : 0;
-    if (!matches(&info, listing->filter))
+    if (!filter_selects_job(listing->filter, &info))
         return;
-    g_autofree char *reason = NULL;
-    if (listing->filter->details && info.state == ERRAND_STATE_DELAYED)
-        reason = waiting_for_time(info.due_ms, info.attempts);
-    else if (listing->filter->details && info.state == ERRAND_STATE_READY)
-        reason = waiting_for_room(record->job->handler, info.key != NULL);
+    struct obstacles obstacles = {.until_ms = info.due_ms, .may_be_blocked = info.key != NULL};
+    g_autofree char *reason = listing->filter->details
+                                  ? explain_wait(record->job->backend->settings, &info, &obstacles)
+                                  : NULL;
     info.waiting_for = reason;
     listing->visit(&info, listing->context);
     listing->visited++;
@@ -130,8 +120,7 @@ static bool is_full(const struct listing *listing) {
 /* Returns the number of the job to go on from, or 0 if the shelf is finished. */
 static int64_t list_shelf(struct listing *listing, const struct shelf *shelf, int64_t from) {
     const errand_filter *filter = listing->filter;
-    if ((filter->handler && strcmp(filter->handler, shelf->handler->name) != 0) ||
-        (filter->queue && strcmp(filter->queue, shelf->handler->queue) != 0))
+    if (!filter_selects_handler(filter, shelf->handler->name, shelf->handler->queue))
         return 0;
     for (size_t i = 0; i < filter->id_count; i++) {
         const struct record *record = record_find(shelf, &filter->ids[i]);

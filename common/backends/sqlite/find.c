@@ -53,38 +53,19 @@ static void add_history(struct helping *helping, const struct span *span, int64_
     info->history = own(helping, g_array_free(history, false));
 }
 
-static const struct handler_settings *configured(const struct settings *settings,
-                                                 const char *name) {
-    for (guint i = 0; i < settings->handlers->len; i++) {
-        const struct handler_settings *handler = settings->handlers->pdata[i];
-        if (strcmp(handler->name, name) == 0)
-            return handler;
-    }
-    return NULL;
-}
-
-static char *explain_wait(struct helping *helping, const struct span *span, int64_t previous,
-                          const errand_job_info *info) {
+static char *explain(struct helping *helping, const struct span *span, int64_t previous,
+                     const errand_job_info *info) {
     struct db *db = helping->db;
-    if (state_is_claimed(span->state) || state_is_finished(span->state))
-        return NULL;
-    if (!info->handler)
-        return g_strdup_printf("no worker has ever handled queue %s", info->queue);
-    if (info->state == ERRAND_STATE_DELAYED)
-        return waiting_for_time(span->rank, info->attempts);
-    if (db_run(db, "SELECT paused FROM errand_handlers WHERE id = ?", number(span->handler)))
-        return g_strdup_printf("handler %s is paused", info->handler);
-    if (count_workers(helping->store, db, info->handler) == 0)
-        return g_strdup_printf("no worker is running handler %s", info->handler);
-    int64_t blocker = spans_find_unfinished(db, span->handler, previous, &(struct span){0});
-    if (blocker) {
-        errand_id id;
-        id_format(&id, blocker);
-        return g_strdup_printf("behind job %s of its key", id.text);
+    struct obstacles obstacles = {.until_ms = span->rank, .suspect = span->state == SPAN_SUSPECT};
+    if (info->handler && info->state == ERRAND_STATE_READY) {
+        obstacles.paused =
+            db_run(db, "SELECT paused FROM errand_handlers WHERE id = ?", number(span->handler));
+        obstacles.no_worker = count_workers(helping->store, db, info->handler) == 0;
+        int64_t blocker = spans_find_unfinished(db, span->handler, previous, &(struct span){0});
+        if (blocker)
+            id_format(&obstacles.blocker, blocker);
     }
-    if (span->state == SPAN_SUSPECT)
-        return g_strdup("waiting to run alone, since workers have died while they held it");
-    return waiting_for_room(configured(helping->store->base.settings, info->handler), false);
+    return explain_wait(helping->store->base.settings, info, &obstacles);
 }
 
 enum { ID, CREATED, KEY, PREVIOUS, TRACE, PAYLOAD, HANDLER, QUEUE, ERROR, RESULT, PERCENT, NOTE };
@@ -116,7 +97,7 @@ static void add_job(struct helping *helping, const struct span *span, sqlite3_st
     if (helping->walk.filter->details) {
         add_history(helping, span, job, &info);
         int64_t previous = sqlite3_column_int64(row, PREVIOUS);
-        info.waiting_for = own(helping, explain_wait(helping, span, previous, &info));
+        info.waiting_for = own(helping, explain(helping, span, previous, &info));
     }
     g_array_append_val(helping->jobs, info);
 }

@@ -1,0 +1,12 @@
+#include "job/settings.h"
+
+#include <string.h>
+
+struct handler_settings *settings_handler(const struct settings *settings, const char *name) {
+    for (guint i = 0; i < settings->handlers->len; i++) {
+        struct handler_settings *handler = settings->handlers->pdata[i];
+        if (strcmp(handler->name, name) == 0)
+            return handler;
+    }
+    return NULL;
+}
