@@ -2,11 +2,6 @@
 
 #include "job/listing.h"
 
-static const struct unfinished *entry_for(const struct standing *standing,
-                                          const struct record *record) {
-    return checkpoint_find(&standing->checkpoint, record->message->offset, record->chain);
-}
-
 /* The entry of a key that is being retried, if this record is the job in question. */
 static const struct unfinished *retry_of(const struct standing *standing,
                                          const struct record *record) {
@@ -21,10 +16,12 @@ static const struct unfinished *retry_of(const struct standing *standing,
 
 errand_state standing_state(const struct standing *standing, const struct record *record,
                             int64_t now_ms) {
-    const struct unfinished *entry = entry_for(standing, record);
-    if (!entry && record->message->offset < standing->checkpoint.mark)
+    const struct checkpoint *checkpoint = &standing->checkpoint;
+    int64_t offset = record->message->offset;
+    if (checkpoint_is_finished(checkpoint, offset, record->chain))
         return ERRAND_STATE_DONE;
-    if (entry && entry->claimed && standing->checkpoint.open)
+    const struct unfinished *entry = checkpoint_find(checkpoint, offset, record->chain);
+    if (entry && entry->claimed && checkpoint->open)
         return ERRAND_STATE_RUNNING;
     const struct unfinished *retry = entry ? retry_of(standing, record) : NULL;
     int64_t due_ms = retry ? retry->due_ms : record->envelope.due_ms;
