@@ -4,6 +4,7 @@ errand_sources += files(
   'chains.c',
   'checkpoint.c',
   'claiming.c',
+  'client.c',
   'cluster.c',
   'commit.c',
   'consumer.c',
@@ -38,6 +39,7 @@ errand_sources += files(
   'tracker_checkpoint.c',
   'tracker_reading.c',
   'trimmer.c',
+  'trouble.c',
   'view.c',
   'waiting_room.c',
 )
