@@ -6,8 +6,10 @@
 #include "backends/kafka/ladder.h"
 #include "backends/kafka/results.h"
 #include "backends/kafka/submit.h"
+#include "backends/kafka/ticks.h"
 #include "backends/kafka/topics.h"
 #include "backends/kafka/trimmer.h"
+#include "backends/kafka/roster.h"
 
 /* The consumers leave their groups side by side. */
 static void stop_consumers(struct kafka *kafka) {
@@ -29,6 +31,7 @@ static void kafka_close(struct backend *backend) {
     registry_destroy(kafka->registry);
     cluster_destroy(kafka->cluster);
     g_free(kafka->worker_name);
+    g_free(kafka->claimant);
     g_free(kafka);
 }
 
@@ -70,7 +73,7 @@ static errand_status enrol(struct kafka *kafka, const struct handler_settings *c
     if (!status)
         status = topics_ensure(kafka->cluster, (struct topic_need *)needs->data, needs->len);
     for (size_t i = 0; !status && i < count; i++)
-        status = registry_enrol(kafka->registry, routes->pdata[i], handlers[i]->start);
+        status = roster_enrol(kafka, routes->pdata[i], handlers[i]->start);
     return status;
 }
 
@@ -108,31 +111,6 @@ static errand_status kafka_exchange(struct backend *backend, struct exchange *ex
     return ERRAND_OK;
 }
 
-/* A worker that dies between the job and the tick leaves the tick to be made again. */
-static errand_status kafka_tick(struct backend *backend, const char *schedule, int64_t *last_ms,
-                                int64_t tick_ms, const errand_request *request) {
-    struct registry *registry = kafka_of(backend)->registry;
-    errand_status status = registry_refresh(registry);
-    bool won = false;
-    if (!status && registry_last_tick(registry, schedule) == *last_ms)
-        status = registry_claim_tick(registry, schedule, *last_ms, &won);
-    if (status)
-        return status;
-    if (!won) {
-        int64_t stored_ms = registry_last_tick(registry, schedule);
-        if (stored_ms == *last_ms)
-            return errand_fail(ERRAND_REJECTED, "another worker is making this tick");
-        *last_ms = stored_ms;
-        return ERRAND_OK;
-    }
-    errand_id id = {0};
-    if (request)
-        status = kafka_put(backend, &(struct submission){request, 1, .ids = &id});
-    if (!status && !(status = registry_store_tick(registry, schedule, tick_ms)))
-        *last_ms = tick_ms;
-    return status;
-}
-
 static errand_status kafka_ping(struct backend *backend) {
     return cluster_reach(kafka_of(backend)->cluster, PING_MS, NULL);
 }
@@ -161,12 +139,13 @@ errand_status kafka_backend_open(const struct settings *settings, struct backend
         .backend = {&kafka_ops, settings, host},
         .settings = settings,
         .worker_name = worker_name_create(),
+        .claimant = g_uuid_string_random(),
         .cluster = cluster_create(settings),
         .outlets = outlets_create(),
         .consumers = g_ptr_array_new_with_free_func((GDestroyNotify)consumer_destroy),
     };
     kafka->sender = kafka_sender_create(kafka->cluster);
-    kafka->registry = registry_create(kafka->cluster, kafka->sender);
+    kafka->registry = registry_create(kafka->cluster, kafka->sender, ticks_judge);
     kafka->graveyard = graveyard_create(kafka->cluster);
     kafka->results = kafka_results_create(kafka);
     *out = &kafka->backend;

@@ -3,6 +3,7 @@
 #include "backends/kafka/consumer_state.h"
 
 #include "backends/kafka/admin.h"
+#include "backends/kafka/roster.h"
 #include "job/clock.h"
 
 #include <inttypes.h>
@@ -146,7 +147,7 @@ bool commits_copy_to_registry(struct consumer *consumer) {
         if (partition->position_is_copied || !partition->position)
             continue;
         g_ptr_array_add(pairs,
-                        registry_position_key(consumer->route, partition->role, partition->number));
+                        roster_position_key(consumer->route, partition->role, partition->number));
         g_ptr_array_add(pairs, g_strdup(partition->position));
     }
     monitor_leave(&consumer->monitor);

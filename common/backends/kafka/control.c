@@ -2,6 +2,7 @@
  * handler's ready topic, and dead ones are crossed out with tombstones. */
 #include "backends/kafka/admin.h"
 #include "backends/kafka/view.h"
+#include "backends/kafka/roster.h"
 
 #include <string.h>
 
@@ -154,21 +155,14 @@ static errand_status forget(struct kafka *kafka, const struct route *route, bool
     const char *topics[] = {route->topics[ROLE_READY], route->topics[ROLE_DELAY], route->dead};
     for (size_t i = 0; !status && i < G_N_ELEMENTS(topics); i++)
         status = admin_delete_topic(kafka->cluster, topics[i]);
-    return status ? status : registry_forget(kafka->registry, route);
-}
-
-static const struct route *route_named(const GPtrArray *routes, const char *handler) {
-    for (size_t i = 0; i < routes->len; i++)
-        if (strcmp(((struct route *)routes->pdata[i])->handler, handler) == 0)
-            return routes->pdata[i];
-    return NULL;
+    return status ? status : roster_forget(kafka, route);
 }
 
 errand_status kafka_control(struct backend *backend, errand_action action,
                             const errand_filter *filter, int64_t *count) {
     struct kafka *kafka = kafka_of(backend);
     g_autoptr(GPtrArray) routes = NULL;
-    errand_status status = registry_routes(kafka->registry, &routes);
+    errand_status status = roster_routes(kafka, &routes);
     if (status)
         return status;
     const struct route *route = filter->handler ? route_named(routes, filter->handler) : NULL;

@@ -9,6 +9,7 @@ struct kafka {
     struct backend backend;
     const struct settings *settings;
     char *worker_name;
+    char *claimant; /* of ticks; unlike the name, it is unique */
 
     struct cluster *cluster;
     struct sender *sender;

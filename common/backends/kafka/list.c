@@ -4,6 +4,7 @@
 #include "backends/kafka/admin.h"
 #include "backends/kafka/graveyard.h"
 #include "backends/kafka/numbers.h"
+#include "backends/kafka/roster.h"
 #include "job/listing.h"
 
 /* Jobs that one page of a payload search looks at. */
@@ -126,7 +127,7 @@ static bool visit_standing(const struct record *record, void *context) {
 /* Moves the start of a stretch of the source back over the finished jobs that are wanted. */
 static errand_status include_done(struct walk *walk, const struct standing *standing,
                                   struct stretch *stretch) {
-    int64_t start = registry_start(walk->kafka->registry, walk->survey->route, standing->partition);
+    int64_t start = roster_start(walk->kafka, walk->survey->route, standing->partition);
     stretch->from = MAX(standing->low, MIN(start, stretch->from));
     if (walk->filter->state == ERRAND_STATE_DONE)
         stretch->to = MIN(stretch->to, standing->checkpoint.mark);

@@ -5,6 +5,7 @@
 #include "backends/kafka/admin.h"
 #include "backends/kafka/graveyard.h"
 #include "backends/kafka/numbers.h"
+#include "backends/kafka/roster.h"
 #include "job/listing.h"
 
 #include <string.h>
@@ -90,7 +91,7 @@ static errand_status read_source(struct lookup *lookup, bool placeless) {
     const struct route *route = lookup->survey->route;
     const struct standing *standing = lookup->standing;
     int64_t start =
-        route->handler ? registry_start(lookup->kafka->registry, route, standing->partition) : 0;
+        route->handler ? roster_start(lookup->kafka, route, standing->partition) : 0;
     start = MAX(standing->low, MIN(start, checkpoint_offset(&standing->checkpoint)));
     g_autoptr(GArray) offsets = numbers_create();
     GHashTableIter ids;

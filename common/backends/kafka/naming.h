@@ -36,6 +36,7 @@ struct route {
     char *topics[ROLE_COUNT];
     char *dead, *results;
     struct label label;
+    int64_t enrolled; /* the offset of its record in the registry, if it was read from there */
 };
 
 /* `topic` is NULL, or the existing topic that the handler reads. For a queue that nobody handles,

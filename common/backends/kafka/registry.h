@@ -6,7 +6,11 @@
 
 struct registry;
 
-struct registry *registry_create(struct cluster *cluster, struct sender *sender);
+/* Whether a record that has just been read takes effect. It may call the getters. */
+typedef bool registry_judge(struct registry *registry, const char *key, const char *value);
+
+struct registry *registry_create(struct cluster *cluster, struct sender *sender,
+                                 registry_judge *counts);
 void registry_destroy(struct registry *registry);
 
 /* Catches up with the topic. The getters answer from what has been read. */
@@ -14,27 +18,18 @@ errand_status registry_refresh(struct registry *registry);
 
 /* A copy of the value, or NULL. */
 char *registry_get(struct registry *registry, const char *key);
+/* 0 if there is none. */
+int64_t registry_get_number(struct registry *registry, const char *key);
+
+struct registry_entry {
+    char *key, *value;
+    int64_t offset; /* of its record */
+};
+
+/* Copies of the entries whose keys start like that, in no order. */
+GPtrArray *registry_get_all(struct registry *registry, const char *prefix);
 
 /* Each key and its value, or NULL to delete it: key, value, key, value, ... The topic must exist.
  */
 errand_status registry_store(struct registry *registry, const GPtrArray *pairs);
-
-/* Refreshes, and gives the route of each handler, by name. */
-errand_status registry_routes(struct registry *registry, GPtrArray **out);
-
-/* Records a handler. If it is new to its source and starts now, records where now is. */
-errand_status registry_enrol(struct registry *registry, const struct route *route,
-                             enum start start);
-errand_status registry_forget(struct registry *registry, const struct route *route);
-
-/* Its value is "OFFSET METADATA". */
-char *registry_position_key(const struct route *route, enum role role, int32_t partition);
-/* Where the handler began in a partition of its source. */
-int64_t registry_start(struct registry *registry, const struct route *route, int32_t partition);
-
-/* The last tick of a schedule, or 0. */
-int64_t registry_last_tick(struct registry *registry, const char *schedule);
-errand_status registry_store_tick(struct registry *registry, const char *schedule, int64_t tick_ms);
-/* Competes for the right to make the tick that follows `last_ms`. It lapses after a while. */
-errand_status registry_claim_tick(struct registry *registry, const char *schedule, int64_t last_ms,
-                                  bool *won);
+errand_status registry_store_one(struct registry *registry, const char *key, const char *value);

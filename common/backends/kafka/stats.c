@@ -2,6 +2,7 @@
 #include "backends/kafka/admin.h"
 #include "backends/kafka/graveyard.h"
 #include "backends/kafka/view.h"
+#include "backends/kafka/roster.h"
 
 #include <string.h>
 
@@ -126,7 +127,7 @@ errand_status kafka_workers(struct backend *backend, errand_worker_visitor visit
     struct kafka *kafka = kafka_of(backend);
     g_autoptr(GPtrArray) routes = NULL;
     g_autoptr(GTree) workers = g_tree_new_full(by_text, NULL, g_free, g_free);
-    errand_status status = registry_routes(kafka->registry, &routes);
+    errand_status status = roster_routes(kafka, &routes);
     for (size_t i = 0; !status && i < routes->len; i++) {
         const struct route *route = routes->pdata[i];
         g_autoptr(GPtrArray) members = NULL;

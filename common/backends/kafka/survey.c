@@ -1,6 +1,7 @@
 #include "backends/kafka/survey.h"
 
 #include "backends/kafka/admin.h"
+#include "backends/kafka/roster.h"
 #include "job/names.h"
 
 #include <string.h>
@@ -44,7 +45,7 @@ static errand_status list_partitions(struct kafka *kafka, struct survey *survey,
 
 static bool read_copy(struct kafka *kafka, const struct route *route,
                       const struct standing *standing, struct checkpoint *out) {
-    g_autofree char *key = registry_position_key(route, standing->role, standing->partition);
+    g_autofree char *key = roster_position_key(route, standing->role, standing->partition);
     g_autofree char *copy = registry_get(kafka->registry, key);
     if (!copy)
         return false;
@@ -60,7 +61,7 @@ static void recall(struct kafka *kafka, const struct route *route, struct standi
     if (read_copy(kafka, route, standing, &standing->checkpoint))
         return;
     int64_t start = standing->role == ROLE_SOURCE
-                        ? registry_start(kafka->registry, route, standing->partition)
+                        ? roster_start(kafka, route, standing->partition)
                         : 0;
     checkpoint_init(&standing->checkpoint, MAX(start, standing->low));
 }
@@ -177,7 +178,7 @@ static bool is_read(const GPtrArray *routes, const char *topic) {
 errand_status survey_routes(struct kafka *kafka, GPtrArray **out) {
     g_autoptr(GPtrArray) routes = NULL;
     g_autoptr(GPtrArray) topics = NULL;
-    errand_status status = registry_routes(kafka->registry, &routes);
+    errand_status status = roster_routes(kafka, &routes);
     if (status || (status = admin_topic_names(kafka->cluster, &topics)))
         return status;
     for (size_t i = 0; i < topics->len; i++) {

@@ -3,6 +3,7 @@
 #include "backends/kafka/admin.h"
 #include "backends/kafka/consumer.h"
 #include "backends/kafka/survey.h"
+#include "backends/kafka/roster.h"
 #include "job/alarm.h"
 #include "job/clock.h"
 #include "job/report.h"
@@ -57,7 +58,7 @@ static errand_status trim_queue(struct kafka *kafka, const char *topic) {
     g_autoptr(GPtrArray) routes = NULL;
     g_autoptr(rd_kafka_topic_partition_list_t) before = NULL;
     errand_status status = find_aged(kafka, topic, kafka->settings->keep_ms, &before);
-    if (status || (status = registry_routes(kafka->registry, &routes)))
+    if (status || (status = roster_routes(kafka, &routes)))
         return status;
     size_t readers = 0;
     for (size_t i = 0; !status && i < routes->len; i++) {

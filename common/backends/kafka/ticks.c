@@ -1,0 +1,101 @@
+#include "backends/kafka/ticks.h"
+
+#include "backends/kafka/submit.h"
+#include "job/clock.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define CLAIM "claim/"
+
+enum { CLAIM_LASTS_MS = 15000 };
+
+static char *tick_key(const char *schedule) {
+    return g_strconcat("tick/", schedule, NULL);
+}
+
+static int64_t last_tick(struct registry *registry, const char *schedule) {
+    g_autofree char *key = tick_key(schedule);
+    return registry_get_number(registry, key);
+}
+
+/* "LAST-TICK TIME CLAIMANT" */
+struct tick_claim {
+    int64_t last_ms, made_ms;
+    const char *claimant;
+};
+
+static struct tick_claim read_claim(const char *value) {
+    char *rest;
+    struct tick_claim claim = {.last_ms = g_ascii_strtoll(value, &rest, 10)};
+    claim.made_ms = g_ascii_strtoll(rest, &rest, 10);
+    claim.claimant = rest + (*rest == ' ');
+    return claim;
+}
+
+static bool is_barred(struct registry *registry, const char *key, struct tick_claim claim) {
+    g_autofree char *value = registry_get(registry, key);
+    if (!value)
+        return false;
+    struct tick_claim standing = read_claim(value);
+    return standing.last_ms == claim.last_ms && strcmp(standing.claimant, claim.claimant) != 0 &&
+           (uint64_t)claim.made_ms - (uint64_t)standing.made_ms + CLAIM_LASTS_MS <
+               2 * CLAIM_LASTS_MS;
+}
+
+/* Every reader sees the claims in the same order, and so agrees on the one that counts. */
+bool ticks_judge(struct registry *registry, const char *key, const char *value) {
+    if (!g_str_has_prefix(key, CLAIM))
+        return true;
+    struct tick_claim claim = read_claim(value);
+    return claim.last_ms == last_tick(registry, key + strlen(CLAIM)) &&
+           !is_barred(registry, key, claim);
+}
+
+static errand_status store_tick(struct registry *registry, const char *schedule, int64_t tick_ms) {
+    g_autofree char *key = tick_key(schedule);
+    g_autofree char *value = g_strdup_printf("%" PRId64, tick_ms);
+    return registry_store_one(registry, key, value);
+}
+
+/* Competes for the right to make the tick that follows `last_ms`. It lapses after a while. */
+static errand_status claim_tick(struct kafka *kafka, const char *schedule, int64_t last_ms,
+                                bool *won) {
+    struct registry *registry = kafka->registry;
+    g_autofree char *key = g_strconcat(CLAIM, schedule, NULL);
+    g_autofree char *mine =
+        g_strdup_printf("%" PRId64 " %" PRId64 " %s", last_ms, clock_wall_ms(), kafka->claimant);
+    if (!is_barred(registry, key, read_claim(mine))) {
+        errand_status status = registry_store_one(registry, key, mine);
+        if (status || (status = registry_refresh(registry)))
+            return status;
+    }
+    g_autofree char *standing = registry_get(registry, key);
+    *won = g_strcmp0(standing, mine) == 0 && last_tick(registry, schedule) == last_ms;
+    return ERRAND_OK;
+}
+
+/* A worker that dies between the job and the tick leaves the tick to be made again. */
+errand_status kafka_tick(struct backend *backend, const char *schedule, int64_t *last_ms,
+                                int64_t tick_ms, const errand_request *request) {
+    struct registry *registry = kafka_of(backend)->registry;
+    errand_status status = registry_refresh(registry);
+    bool won = false;
+    if (!status && last_tick(registry, schedule) == *last_ms)
+        status = claim_tick(kafka_of(backend), schedule, *last_ms, &won);
+    if (status)
+        return status;
+    if (!won) {
+        int64_t stored_ms = last_tick(registry, schedule);
+        if (stored_ms == *last_ms)
+            return errand_fail(ERRAND_REJECTED, "another worker is making this tick");
+        *last_ms = stored_ms;
+        return ERRAND_OK;
+    }
+    errand_id id = {0};
+    if (request)
+        status = kafka_put(backend, &(struct submission){request, 1, .ids = &id});
+    if (!status && !(status = store_tick(registry, schedule, tick_ms)))
+        *last_ms = tick_ms;
+    return status;
+}
