@@ -157,6 +157,23 @@ static void two_workers_share_the_jobs_and_keep_key_order(void **state) {
     assert_keys_kept_order(rig, 50);
 }
 
+static void a_handler_changes_its_queue_only_once_it_is_forgotten(void **state) {
+    struct rig *rig = *state;
+    rig_open(rig, "work");
+    assert_ok(errand_run_until_empty(rig->e));
+    rig_configure(rig, "handlers.work.queue=other\nhandlers.work.start=oldest");
+    rig_open(rig, "work");
+    assert_int_equal(errand_start(rig->e), ERRAND_INVALID);
+    assert_contains(errand_last_error(), "handler work belongs to queue work, not other");
+
+    rig_open(rig, "");
+    assert_int_equal(rig_control(rig, ERRAND_ACTION_FORGET, (errand_filter){.handler = "work"}), 1);
+    rig_open(rig, "work");
+    submit(rig, "moved", .queue = "other");
+    assert_ok(errand_run_until_empty(rig->e));
+    assert_string_equal(rig_order(rig), "moved");
+}
+
 int test_durable(void) {
     const struct CMUnitTest durable[] = {
         rig_test(jobs_wait_for_their_first_worker),
@@ -168,6 +185,7 @@ int test_durable(void) {
         rig_test(a_handler_is_forgotten_only_without_workers),
         rig_test(a_job_shares_the_fate_of_the_applications_transaction),
         rig_test(two_workers_share_the_jobs_and_keep_key_order),
+        rig_test(a_handler_changes_its_queue_only_once_it_is_forgotten),
     };
     return cmocka_run_group_tests(durable, NULL, NULL);
 }

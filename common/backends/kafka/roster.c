@@ -82,20 +82,32 @@ static errand_status add_starts(struct kafka *kafka, const struct route *route,
     return status;
 }
 
-errand_status roster_enrol(struct kafka *kafka, const struct route *route,
-                             enum start start) {
-    g_autofree char *key = g_strconcat(HANDLER, route->handler, NULL);
-    g_autofree char *value = g_strjoin(" ", VERSION, route->queue,
-                                       route->foreign ? route->topics[ROLE_SOURCE] : NULL, NULL);
-    errand_status status = registry_refresh(kafka->registry);
-    g_autofree char *known = registry_get(kafka->registry, key);
-    if (status || g_strcmp0(known, value) == 0)
+/* Its unfinished jobs would be left where nobody spares them from trimming. */
+static errand_status refuse_move(const struct route *known, const struct route *route) {
+    bool by_queue = strcmp(known->queue, route->queue) != 0;
+    const char *from = by_queue ? known->queue : known->topics[ROLE_SOURCE];
+    const char *to = by_queue ? route->queue : route->topics[ROLE_SOURCE];
+    if (strcmp(from, to) == 0)
+        return ERRAND_OK;
+    return errand_fail(ERRAND_INVALID,
+                       "handler %s belongs to %s %s, not %s; give it another name, or forget it",
+                       route->handler, by_queue ? "queue" : "topic", from, to);
+}
+
+errand_status roster_enrol(struct kafka *kafka, const struct route *route, enum start start) {
+    g_autoptr(GPtrArray) routes = NULL;
+    errand_status status = roster_routes(kafka, &routes);
+    if (status)
         return status;
+    const struct route *known = route_named(routes, route->handler);
+    if (known)
+        return refuse_move(known, route);
     g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
     if (start == START_NOW && (status = add_starts(kafka, route, pairs)))
         return status;
-    g_ptr_array_add(pairs, g_steal_pointer(&key));
-    g_ptr_array_add(pairs, g_steal_pointer(&value));
+    g_ptr_array_add(pairs, g_strconcat(HANDLER, route->handler, NULL));
+    g_ptr_array_add(pairs, g_strjoin(" ", VERSION, route->queue,
+                                     route->foreign ? route->topics[ROLE_SOURCE] : NULL, NULL));
     return registry_store(kafka->registry, pairs);
 }
 

@@ -8,7 +8,7 @@ errand_status roster_routes(struct kafka *kafka, GPtrArray **out);
 /* One of those, or NULL. */
 const struct route *route_named(const GPtrArray *routes, const char *handler);
 
-/* Records a handler. If it is new and starts now, records where now is. */
+/* Records a new handler, and where now is if it starts now. Refuses a known one another source. */
 errand_status roster_enrol(struct kafka *kafka, const struct route *route, enum start start);
 errand_status roster_forget(struct kafka *kafka, const struct route *route);
 
