@@ -113,6 +113,7 @@ int64_t rig_control(struct rig *rig, errand_action action, errand_filter filter)
 
 /* The suites. Each returns its number of failures. */
 int test_outcomes(void);
+int test_watching(void);
 int test_order(void);
 int test_limits(void);
 int test_refusals(void);

@@ -1,6 +1,7 @@
 #include "backends/kafka/results.h"
 
 #include "backends/kafka/admin.h"
+#include "backends/kafka/roster.h"
 #include "backends/kafka/topics.h"
 #include "backends/kafka/view.h"
 #include "backends/kafka/waiting_room.h"
@@ -26,6 +27,10 @@ struct results {
     GHashTable *followed; /* queue -> its results topic */
     atomic_bool stopping;
 
+    /* The thread's own. */
+    GPtrArray *routes;
+    bool routes_are_fresh; /* it has tried to read them in this round */
+
     pthread_mutex_t lock;
     struct waiting_room *room;
     int64_t pause_ms, look_up_ms;
@@ -39,6 +44,7 @@ struct results *kafka_results_create(struct kafka *kafka) {
         .setup = PTHREAD_MUTEX_INITIALIZER,
         .followed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .routes = g_ptr_array_new(),
         .room = waiting_room_create(),
         .pause_ms = LONGEST_PAUSE_MS,
     };
@@ -62,12 +68,45 @@ void kafka_results_destroy(struct results *results) {
         client_destroy(results->client);
     }
     g_hash_table_destroy(results->followed);
+    g_ptr_array_unref(results->routes);
     waiting_room_destroy(results->room);
     g_free(results);
 }
 
 uint64_t results_token(const struct results *results) {
     return results->token;
+}
+
+static bool are_same_routes(const GPtrArray *these, const GPtrArray *those) {
+    bool same = these->len == those->len;
+    for (size_t i = 0; same && i < these->len; i++)
+        same = ((struct route *)these->pdata[i])->enrolled ==
+               ((struct route *)those->pdata[i])->enrolled;
+    return same;
+}
+
+static errand_status refresh_routes(struct results *results, bool note_change) {
+    GPtrArray *routes;
+    results->routes_are_fresh = true;
+    errand_status status = roster_routes(results->kafka, &routes);
+    if (status)
+        return status;
+    if (note_change && !are_same_routes(routes, results->routes)) {
+        pthread_mutex_lock(&results->lock);
+        waiting_room_doubt(results->room);
+        pthread_mutex_unlock(&results->lock);
+    }
+    g_ptr_array_unref(results->routes);
+    results->routes = routes;
+    return ERRAND_OK;
+}
+
+/* If the registry cannot tell, any handler's answer is better than none. */
+static bool is_main(struct results *results, const char *handler) {
+    if (!route_named(results->routes, handler) && !results->routes_are_fresh)
+        refresh_routes(results, true);
+    const struct route *route = route_named(results->routes, handler);
+    return !route || route_is_main(results->routes, route);
 }
 
 static void arrive(struct results *results, struct arrival arrival, bool keep, GArray *resolved) {
@@ -95,7 +134,7 @@ static void take_message(struct results *results, const rd_kafka_message_t *mess
     if (!envelope->id || !envelope->handler || !errand_state_name(state))
         return;
     const char *output = state == ERRAND_STATE_DEAD ? envelope->error : message->payload;
-    arrive(results, (struct arrival){envelope->id, envelope->handler, state, output, message->len},
+    arrive(results, (struct arrival){envelope->id, envelope->handler, state, output, message->len, is_main(results, envelope->handler)},
            envelope->waiter == results->token, resolved);
 }
 
@@ -108,36 +147,80 @@ static void read_results(struct results *results, int wait_ms, GArray *resolved)
     }
 }
 
+/* Where a look-up has seen a job. */
+struct sighting {
+    char *queue;
+    GPtrArray *handlers;
+};
+
+static void sighting_destroy(void *argument) {
+    struct sighting *sighting = argument;
+    g_free(sighting->queue);
+    g_ptr_array_unref(sighting->handlers);
+    g_free(sighting);
+}
+
 struct looking {
     struct results *results;
-    GHashTable *seen; /* ids */
+    GHashTable *sightings; /* by id */
     GArray *resolved;
 };
+
+static void note_sighting(struct looking *looking, const errand_job_info *job) {
+    struct sighting *sighting = g_hash_table_lookup(looking->sightings, job->id);
+    if (!sighting) {
+        sighting = g_new(struct sighting, 1);
+        *sighting = (struct sighting){g_strdup(job->queue), g_ptr_array_new_with_free_func(g_free)};
+        g_hash_table_insert(looking->sightings, g_strdup(job->id), sighting);
+    }
+    if (job->handler)
+        g_ptr_array_add(sighting->handlers, g_strdup(job->handler));
+}
 
 static errand_status take_view(struct view *view, void *context) {
     struct looking *looking = context;
     const errand_job_info *job = &view->info;
-    g_hash_table_add(looking->seen, g_strdup(job->id));
+    note_sighting(looking, job);
     if (job->state < ERRAND_STATE_DONE)
         return job->handler ? results_follow(looking->results, job->queue) : ERRAND_OK;
     const char *output = job->state == ERRAND_STATE_DEAD ? job->error : job->result;
     arrive(looking->results,
-           (struct arrival){job->id, job->handler, job->state, output, job->result_size}, false,
-           looking->resolved);
+           (struct arrival){job->id, job->handler, job->state, output, job->result_size,
+                            is_main(looking->results, job->handler)},
+           false, looking->resolved);
     return ERRAND_OK;
+}
+
+/* A job from the outbox may reach its queue at any moment, even in the middle of a look-up. */
+static void report_absences(struct looking *looking, const char *id) {
+    struct results *results = looking->results;
+    bool may_be_in_outbox = results->kafka->settings->kafka.outbox;
+    const struct sighting *sighting = g_hash_table_lookup(looking->sightings, id);
+    if (!sighting && !may_be_in_outbox)
+        arrive(results, (struct arrival){.id = id}, false, looking->resolved);
+    for (size_t i = 0; sighting && i < results->routes->len; i++) {
+        const struct route *route = results->routes->pdata[i];
+        bool has_its_queue = strcmp(route->queue, sighting->queue) == 0 && !route->foreign;
+        if ((has_its_queue && may_be_in_outbox) ||
+            g_ptr_array_find_with_equal_func(sighting->handlers, route->handler, g_str_equal, NULL))
+            continue;
+        arrive(results,
+               (struct arrival){id, route->handler,
+                                .is_main = has_its_queue && route_is_main(results->routes, route)},
+               false, looking->resolved);
+    }
 }
 
 /* While the cluster cannot be reached, the futures go on waiting. */
 static void look_up(struct results *results, const GArray *ids, GArray *resolved) {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) sightings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, sighting_destroy);
     errand_filter filter = {.ids = (const errand_id *)ids->data, .id_count = ids->len};
-    struct looking looking = {results, seen, resolved};
-    bool may_be_in_outbox = results->kafka->settings->kafka.outbox;
-    if (views_look_up(results->kafka, &filter, take_view, &looking) || may_be_in_outbox)
+    struct looking looking = {results, sightings, resolved};
+    if (views_look_up(results->kafka, &filter, take_view, &looking))
         return;
     for (size_t i = 0; i < ids->len; i++)
-        if (!g_hash_table_contains(seen, filter.ids[i].text))
-            arrive(results, (struct arrival){.id = filter.ids[i].text}, false, resolved);
+        report_absences(&looking, filter.ids[i].text);
 }
 
 /* Returns how long until the next time. */
@@ -145,13 +228,15 @@ static int64_t look_up_if_due(struct results *results, GArray *resolved) {
     int64_t start_ms = clock_steady_ms();
     pthread_mutex_lock(&results->lock);
     int64_t wait_ms = results->look_up_ms - start_ms;
-    g_autoptr(GArray) ids = wait_ms <= 0 ? waiting_room_sweep(results->room) : NULL;
-    if (ids)
-        results->look_up_ms = INT64_MAX;
-    pthread_mutex_unlock(&results->lock);
-    if (!ids)
+    if (wait_ms > 0) {
+        pthread_mutex_unlock(&results->lock);
         return wait_ms;
-    if (ids->len > 0)
+    }
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(errand_id));
+    bool has_lingerer = waiting_room_sweep(results->room, results->routes, ids);
+    results->look_up_ms = INT64_MAX;
+    pthread_mutex_unlock(&results->lock);
+    if ((has_lingerer || ids->len > 0) && !refresh_routes(results, true) && ids->len > 0)
         look_up(results, ids, resolved);
     int64_t end_ms = clock_steady_ms();
     pthread_mutex_lock(&results->lock);
@@ -164,7 +249,9 @@ static int64_t look_up_if_due(struct results *results, GArray *resolved) {
 
 static void *run(void *argument) {
     struct results *results = argument;
+    refresh_routes(results, false);
     while (!results->stopping) {
+        results->routes_are_fresh = false;
         GArray *resolved = outcomes_create();
         int64_t wait_ms = look_up_if_due(results, resolved);
         read_results(results, (int)MIN(wait_ms, SHORTEST_PAUSE_MS), resolved);

@@ -51,6 +51,21 @@ const struct route *route_named(const GPtrArray *routes, const char *handler) {
     return NULL;
 }
 
+static int64_t rank_of(const struct route *route) {
+    return strcmp(route->handler, route->queue) == 0 ? -1 : route->enrolled;
+}
+
+bool route_is_main(const GPtrArray *routes, const struct route *route) {
+    for (size_t i = 0; i < routes->len; i++) {
+        const struct route *other = routes->pdata[i];
+        if (strcmp(other->queue, route->queue) == 0 &&
+            strcmp(other->topics[ROLE_SOURCE], route->topics[ROLE_SOURCE]) == 0 &&
+            rank_of(other) < rank_of(route))
+            return false;
+    }
+    return true;
+}
+
 static char *partition_key(const char *kind, const struct route *route, enum role role,
                            int32_t partition) {
     return g_strdup_printf("%s/%s/%s/%" PRId32, kind, route->handler, route->topics[role],

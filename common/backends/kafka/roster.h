@@ -7,6 +7,9 @@
 errand_status roster_routes(struct kafka *kafka, GPtrArray **out);
 /* One of those, or NULL. */
 const struct route *route_named(const GPtrArray *routes, const char *handler);
+/* Whether a watch that names no handler means this one: it is named like its queue, or else none is
+ * and it was the first to start. */
+bool route_is_main(const GPtrArray *routes, const struct route *route);
 
 /* Records a new handler, and where now is if it starts now. Refuses a known one another source. */
 errand_status roster_enrol(struct kafka *kafka, const struct route *route, enum start start);

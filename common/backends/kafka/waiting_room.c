@@ -1,5 +1,7 @@
 #include "backends/kafka/waiting_room.h"
 
+#include "backends/kafka/roster.h"
+
 #include <string.h>
 
 enum {
@@ -10,6 +12,7 @@ enum {
 struct watcher {
     errand_future *future;
     char *handler;
+    uint64_t sweeps; /* that it has waited through */
 };
 
 struct kept {
@@ -22,7 +25,7 @@ struct seat {
     errand_id id;
     bool expected;
     GSList *watchers, *kept;
-    uint64_t era;
+    uint64_t era, submitted_era;
     size_t bytes; /* 0 unless it is among the unclaimed */
     GList link;
 };
@@ -31,7 +34,7 @@ struct waiting_room {
     GHashTable *seats;
     GQueue unclaimed; /* seats without watchers, oldest first */
     size_t unclaimed_bytes;
-    uint64_t era, forgotten_era;
+    uint64_t era, forgotten_era, doubted_era;
 };
 
 static void watcher_destroy(void *argument) {
@@ -111,18 +114,23 @@ void waiting_room_expect(struct waiting_room *room, const char *id, uint64_t era
         return;
     struct seat *seat = seat_for(room, id);
     seat->expected = true;
+    seat->submitted_era = era;
     charge(room, seat, 0);
 }
 
+void waiting_room_doubt(struct waiting_room *room) {
+    room->doubted_era = ++room->era;
+}
+
 static bool answers(struct arrival arrival, const char *handler) {
-    return !handler || !arrival.state || g_strcmp0(handler, arrival.handler) == 0;
+    return !arrival.handler || (handler ? strcmp(handler, arrival.handler) == 0 : arrival.is_main);
 }
 
 static void keep_arrival(struct waiting_room *room, struct seat *seat, struct arrival arrival) {
     size_t name_size = strlen(arrival.handler) + 1;
     struct kept *kept = g_malloc(sizeof *kept + name_size + arrival.size);
     kept->arrival = (struct arrival){seat->id.text, memcpy(kept->text, arrival.handler, name_size),
-                                     arrival.state, kept->text + name_size, arrival.size};
+                                     arrival.state, kept->text + name_size, arrival.size, arrival.is_main};
     if (arrival.size > 0)
         memcpy(kept->text + name_size, arrival.output, arrival.size);
     seat->kept = g_slist_append(seat->kept, kept);
@@ -172,24 +180,49 @@ bool waiting_room_wait(struct waiting_room *room, const char *id, const char *ha
     return seat->expected;
 }
 
-static gboolean sweep_seat(void *id, void *value, void *unexpected) {
+struct sweep {
+    const struct waiting_room *room;
+    const GPtrArray *routes;
+    GArray *ids;
+    bool has_lingerer;
+};
+
+static bool answers_elsewhere(const GPtrArray *routes, const char *handler, const char *id) {
+    const struct route *route = handler ? route_named(routes, handler) : NULL;
+    int32_t partition;
+    int64_t offset;
+    return route && (route->foreign || !job_id_read(id, &route->label, &partition, &offset));
+}
+
+/* Look-ups are dear, so a doubt counts only for an outcome that is slow to come. */
+static void note_lingerer(struct sweep *sweep, struct seat *seat, const struct watcher *watcher) {
+    sweep->has_lingerer = true;
+    if (seat->submitted_era < sweep->room->doubted_era ||
+        (watcher->sweeps == 2 && answers_elsewhere(sweep->routes, watcher->handler, seat->id.text)))
+        seat->expected = false;
+}
+
+static gboolean sweep_seat(void *id, void *value, void *context) {
     (void)id;
     struct seat *seat = value;
+    struct sweep *sweep = context;
     for (GSList *link = seat->watchers, *next; link; link = next) {
         next = link->next;
         struct watcher *watcher = link->data;
         if (errand_future_is_done(watcher->future)) {
             seat->watchers = g_slist_delete_link(seat->watchers, link);
             watcher_destroy(watcher);
+        } else if (++watcher->sweeps > 1) {
+            note_lingerer(sweep, seat, watcher);
         }
     }
     if (seat->watchers && !seat->expected)
-        g_array_append_val(unexpected, seat->id);
+        g_array_append_val(sweep->ids, seat->id);
     return !seat->watchers && seat->bytes == 0;
 }
 
-GArray *waiting_room_sweep(struct waiting_room *room) {
-    GArray *unexpected = g_array_new(false, false, sizeof(errand_id));
-    g_hash_table_foreach_remove(room->seats, sweep_seat, unexpected);
-    return unexpected;
+bool waiting_room_sweep(struct waiting_room *room, const GPtrArray *routes, GArray *ids) {
+    struct sweep sweep = {room, routes, ids, false};
+    g_hash_table_foreach_remove(room->seats, sweep_seat, &sweep);
+    return sweep.has_lingerer;
 }

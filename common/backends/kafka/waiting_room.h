@@ -16,11 +16,16 @@ uint64_t waiting_room_era(const struct waiting_room *room);
 /* The job's outcome will arrive, or has. */
 void waiting_room_expect(struct waiting_room *room, const char *id, uint64_t era);
 
+/* Handlers have come or gone, so an outcome that was expected until now may never arrive. */
+void waiting_room_doubt(struct waiting_room *room);
+
 struct arrival {
-    const char *id, *handler;
-    errand_state state; /* ERRAND_STATE_ANY: there is no such job, for any handler */
+    const char *id;
+    const char *handler; /* NULL: all of them */
+    errand_state state;  /* ERRAND_STATE_ANY: it has no such job */
     const char *output;
     size_t size;
+    bool is_main; /* it answers the futures that name no handler */
 };
 
 /* With `keep`, an outcome that no future is waiting for is kept for a while. */
@@ -32,5 +37,6 @@ void waiting_room_arrive(struct waiting_room *room, struct arrival arrival, bool
 bool waiting_room_wait(struct waiting_room *room, const char *id, const char *handler,
                        errand_future *future, GArray *resolved);
 
-/* Drops the futures that their owners have cancelled, and gives the ids that must be looked up. */
-GArray *waiting_room_sweep(struct waiting_room *room);
+/* Drops the futures that their owners have cancelled, and adds the ids that must be looked up.
+ * Returns whether any future has been waiting since the sweep before. */
+bool waiting_room_sweep(struct waiting_room *room, const GPtrArray *routes, GArray *ids);

@@ -9,7 +9,7 @@ static void arrive(struct waiting_room *room, const char *id, const char *handle
                    const char *result) {
     GArray *resolved = outcomes_create();
     waiting_room_arrive(room,
-                        (struct arrival){id, handler, ERRAND_STATE_DONE, result, strlen(result)},
+                        (struct arrival){id, handler, ERRAND_STATE_DONE, result, strlen(result), strcmp(handler, "mail") == 0},
                         true, resolved);
     outcomes_deliver(resolved);
 }
@@ -63,7 +63,9 @@ static void an_outcome_that_was_forgotten_is_looked_up(void **state) {
     assert_result(watch(room, "job-39", NULL, true), large);
     errand_future_cancel(abandoned);
 
-    g_autoptr(GArray) ids = waiting_room_sweep(room);
+    g_autoptr(GPtrArray) routes = g_ptr_array_new();
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(errand_id));
+    waiting_room_sweep(room, routes, ids);
     assert_int_equal(ids->len, 1);
     assert_string_equal(g_array_index(ids, errand_id, 0).text, "job-0");
     waiting_room_destroy(room);
