@@ -174,6 +174,26 @@ static void a_handler_changes_its_queue_only_once_it_is_forgotten(void **state) 
     assert_string_equal(rig_order(rig), "moved");
 }
 
+static void a_handler_that_was_forgotten_comes_back_without_its_dead(void **state) {
+    struct rig *rig = *state;
+    rig_configure(rig, "handlers.work.queue=work\nhandlers.work.start=now");
+    errand *onlooker = rig_open_another(rig, "");
+    for (int round = 0; round < 2; round++) {
+        rig_start(rig, "work");
+        for (int i = 0; i <= round; i++)
+            submit(rig, "give up");
+        assert_ok(errand_run_until_empty(rig->e));
+        errand_close(rig->e);
+        rig->e = onlooker;
+        errand_filter work = {.handler = "work"};
+        assert_int_equal(rig_list(rig, (errand_filter){.state = ERRAND_STATE_DEAD}).count, round + 1);
+        assert_int_equal(rig_counts(rig, "work").dead, round + 1);
+        assert_int_equal(rig_control(rig, ERRAND_ACTION_FORGET, work), 1);
+        rig->e = NULL;
+    }
+    errand_close(onlooker);
+}
+
 int test_durable(void) {
     const struct CMUnitTest durable[] = {
         rig_test(jobs_wait_for_their_first_worker),
@@ -186,6 +206,7 @@ int test_durable(void) {
         rig_test(a_job_shares_the_fate_of_the_applications_transaction),
         rig_test(two_workers_share_the_jobs_and_keep_key_order),
         rig_test(a_handler_changes_its_queue_only_once_it_is_forgotten),
+        rig_test(a_handler_that_was_forgotten_comes_back_without_its_dead),
     };
     return cmocka_run_group_tests(durable, NULL, NULL);
 }
