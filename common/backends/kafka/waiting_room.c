@@ -175,7 +175,7 @@ bool waiting_room_wait(struct waiting_room *room, const char *id, const char *ha
     }
     unlist(room, seat);
     struct watcher *watcher = g_new(struct watcher, 1);
-    *watcher = (struct watcher){errand_future_ref(future), g_strdup(handler)};
+    *watcher = (struct watcher){errand_future_ref(future), g_strdup(handler), 0};
     seat->watchers = g_slist_prepend(seat->watchers, watcher);
     return seat->expected;
 }

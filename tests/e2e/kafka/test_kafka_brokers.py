@@ -7,6 +7,9 @@ from confluent_kafka.admin import (
     AclBinding,
     AclOperation,
     AclPermissionType,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
     ResourcePatternType,
     ResourceType,
 )
@@ -68,6 +71,32 @@ def test_no_acknowledged_job_is_lost_with_a_leader(private_broker, make_errand):
     ids = set(producer.stdout.split())
     wait_until(lambda: {run.id for run in runs(errand)} == ids, "every job to run")
     assert_keys_kept_order(runs(errand))
+
+
+def limit_commits(errand, size):
+    entry = ConfigEntry("max.message.bytes", str(size), incremental_operation=AlterConfigOpType.SET)
+    topic = ConfigResource(ResourceType.TOPIC, "__consumer_offsets", incremental_configs=[entry])
+    admin = Topics(errand).admin
+    admin.incremental_alter_configs([topic])[topic].result()
+
+
+@pytest.mark.once
+def test_a_worker_whose_last_commit_is_refused_leaves_its_position(private_broker, make_errand):
+    errand = make_errand("kafka", private_broker().address)
+    configure(errand, partitions=1, properties={"session.timeout.ms": 6000})
+    worker = errand.start_worker()
+    errand.submit("work", "hang")
+    errand.wait_for("work", running=1)
+    limit_commits(errand, 1)
+    worker.wait_for_log("cannot commit yet")
+    errand.write("go", "")
+    assert worker.stop() == 0
+    assert errand.status()["work"]["done"] == 0
+
+    limit_commits(errand, 1000000)
+    errand.submit("work", "next")
+    errand.drain()
+    assert [run.payload for run in runs(errand)] == ["hang", "next"]
 
 
 def forbid_creating_topics(errand, user):
