@@ -186,7 +186,8 @@ static void a_handler_that_was_forgotten_comes_back_without_its_dead(void **stat
         errand_close(rig->e);
         rig->e = onlooker;
         errand_filter work = {.handler = "work"};
-        assert_int_equal(rig_list(rig, (errand_filter){.state = ERRAND_STATE_DEAD}).count, round + 1);
+        assert_int_equal(rig_list(rig, (errand_filter){.state = ERRAND_STATE_DEAD}).count,
+                         round + 1);
         assert_int_equal(rig_counts(rig, "work").dead, round + 1);
         assert_int_equal(rig_control(rig, ERRAND_ACTION_FORGET, work), 1);
         rig->e = NULL;

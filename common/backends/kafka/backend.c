@@ -5,11 +5,11 @@
 #include "backends/kafka/graveyard.h"
 #include "backends/kafka/ladder.h"
 #include "backends/kafka/results.h"
+#include "backends/kafka/roster.h"
 #include "backends/kafka/submit.h"
 #include "backends/kafka/ticks.h"
 #include "backends/kafka/topics.h"
 #include "backends/kafka/trimmer.h"
-#include "backends/kafka/roster.h"
 
 /* The consumers leave their groups side by side. */
 static void stop_consumers(struct kafka *kafka) {

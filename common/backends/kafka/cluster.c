@@ -115,7 +115,8 @@ errand_status cluster_reach(struct cluster *cluster, int patience_ms, int *broke
         }
         left_ms = start_ms + patience_ms - clock_steady_ms();
         /* Waiting does not mend a wrong password or certificate. */
-        if (left_ms <= 0 || step_ms > 8 * PATIENCE_MS || trouble_was_turned_away(cluster->trouble, start_ms))
+        if (left_ms <= 0 || step_ms > 8 * PATIENCE_MS ||
+            trouble_was_turned_away(cluster->trouble, start_ms))
             break;
     }
     return cluster_fail(cluster, error, "reach Kafka at %s", cluster->settings->kafka.brokers);

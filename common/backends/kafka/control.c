@@ -1,8 +1,8 @@
 /* An operator's actions. A log cannot be edited, so jobs that are to run again are copied to their
  * handler's ready topic, and dead ones are crossed out with tombstones. */
 #include "backends/kafka/admin.h"
-#include "backends/kafka/view.h"
 #include "backends/kafka/roster.h"
+#include "backends/kafka/view.h"
 
 #include <string.h>
 

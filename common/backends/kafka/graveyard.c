@@ -24,7 +24,8 @@ struct plot {
 struct graveyard {
     struct cluster *cluster;
     pthread_mutex_t lock;
-    /* Plots by topic. Counting needs only the hashes of the keys, and allocates nothing for each. */
+    /* Plots by topic. Counting needs only the hashes of the keys, and allocates nothing for each.
+     */
     GHashTable *keys, *graves;
 };
 
@@ -148,7 +149,8 @@ static void add_grave(void *grave, void *unused, void *graves) {
 errand_status graveyard_list(struct graveyard *graveyard, const struct route *route, GArray **out) {
     struct plot *plot = NULL;
     pthread_mutex_lock(&graveyard->lock);
-    errand_status status = route->dead ? catch_up(graveyard, graveyard->graves, route, &plot) : ERRAND_OK;
+    errand_status status =
+        route->dead ? catch_up(graveyard, graveyard->graves, route, &plot) : ERRAND_OK;
     if (!status)
         *out = g_array_new(false, false, sizeof(struct grave));
     if (!status && plot)

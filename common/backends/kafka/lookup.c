@@ -90,8 +90,7 @@ static errand_status read_offsets(struct lookup *lookup, const char *topic, int3
 static errand_status read_source(struct lookup *lookup, bool placeless) {
     const struct route *route = lookup->survey->route;
     const struct standing *standing = lookup->standing;
-    int64_t start =
-        route->handler ? roster_start(lookup->kafka, route, standing->partition) : 0;
+    int64_t start = route->handler ? roster_start(lookup->kafka, route, standing->partition) : 0;
     start = MAX(standing->low, MIN(start, checkpoint_offset(&standing->checkpoint)));
     g_autoptr(GArray) offsets = numbers_create();
     GHashTableIter ids;

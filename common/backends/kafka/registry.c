@@ -32,7 +32,8 @@ static void entry_destroy(void *argument) {
     g_free(entry);
 }
 
-struct registry *registry_create(struct cluster *cluster, struct sender *sender, registry_judge *counts) {
+struct registry *registry_create(struct cluster *cluster, struct sender *sender,
+                                 registry_judge *counts) {
     struct registry *registry = g_new(struct registry, 1);
     *registry = (struct registry){
         .cluster = cluster,

@@ -134,7 +134,9 @@ static void take_message(struct results *results, const rd_kafka_message_t *mess
     if (!envelope->id || !envelope->handler || !errand_state_name(state))
         return;
     const char *output = state == ERRAND_STATE_DEAD ? envelope->error : message->payload;
-    arrive(results, (struct arrival){envelope->id, envelope->handler, state, output, message->len, is_main(results, envelope->handler)},
+    arrive(results,
+           (struct arrival){envelope->id, envelope->handler, state, output, message->len,
+                            is_main(results, envelope->handler)},
            envelope->waiter == results->token, resolved);
 }
 

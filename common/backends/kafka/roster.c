@@ -81,15 +81,14 @@ int64_t roster_start(struct kafka *kafka, const struct route *route, int32_t par
     return registry_get_number(kafka->registry, key);
 }
 
-static errand_status add_starts(struct kafka *kafka, const struct route *route,
-                                GPtrArray *pairs) {
+static errand_status add_starts(struct kafka *kafka, const struct route *route, GPtrArray *pairs) {
     g_autofree char *first_key = partition_key("start", route, ROLE_SOURCE, 0);
     g_autofree char *started = registry_get(kafka->registry, first_key);
     if (started)
         return ERRAND_OK;
     g_autoptr(rd_kafka_topic_partition_list_t) ends = NULL;
-    errand_status status = admin_topic_offsets(kafka->cluster, route->topics[ROLE_SOURCE],
-                                               RD_KAFKA_OFFSET_END, &ends);
+    errand_status status =
+        admin_topic_offsets(kafka->cluster, route->topics[ROLE_SOURCE], RD_KAFKA_OFFSET_END, &ends);
     for (int i = status ? 0 : ends->cnt; i-- > 0;) {
         g_ptr_array_add(pairs, partition_key("start", route, ROLE_SOURCE, i));
         g_ptr_array_add(pairs, g_strdup_printf("%" PRId64, ends->elems[i].offset));

@@ -1,8 +1,8 @@
 /* Counts, from the commits and the ends of the partitions: a few requests, whatever the backlog. */
 #include "backends/kafka/admin.h"
 #include "backends/kafka/graveyard.h"
-#include "backends/kafka/view.h"
 #include "backends/kafka/roster.h"
+#include "backends/kafka/view.h"
 
 #include <string.h>
 

@@ -60,9 +60,8 @@ static bool read_copy(struct kafka *kafka, const struct route *route,
 static void recall(struct kafka *kafka, const struct route *route, struct standing *standing) {
     if (read_copy(kafka, route, standing, &standing->checkpoint))
         return;
-    int64_t start = standing->role == ROLE_SOURCE
-                        ? roster_start(kafka, route, standing->partition)
-                        : 0;
+    int64_t start =
+        standing->role == ROLE_SOURCE ? roster_start(kafka, route, standing->partition) : 0;
     checkpoint_init(&standing->checkpoint, MAX(start, standing->low));
 }
 

@@ -77,7 +77,7 @@ static errand_status claim_tick(struct kafka *kafka, const char *schedule, int64
 
 /* A worker that dies between the job and the tick leaves the tick to be made again. */
 errand_status kafka_tick(struct backend *backend, const char *schedule, int64_t *last_ms,
-                                int64_t tick_ms, const errand_request *request) {
+                         int64_t tick_ms, const errand_request *request) {
     struct registry *registry = kafka_of(backend)->registry;
     errand_status status = registry_refresh(registry);
     bool won = false;

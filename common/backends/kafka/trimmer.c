@@ -2,8 +2,8 @@
 
 #include "backends/kafka/admin.h"
 #include "backends/kafka/consumer.h"
-#include "backends/kafka/survey.h"
 #include "backends/kafka/roster.h"
+#include "backends/kafka/survey.h"
 #include "job/alarm.h"
 #include "job/clock.h"
 #include "job/report.h"

@@ -130,7 +130,8 @@ static void keep_arrival(struct waiting_room *room, struct seat *seat, struct ar
     size_t name_size = strlen(arrival.handler) + 1;
     struct kept *kept = g_malloc(sizeof *kept + name_size + arrival.size);
     kept->arrival = (struct arrival){seat->id.text, memcpy(kept->text, arrival.handler, name_size),
-                                     arrival.state, kept->text + name_size, arrival.size, arrival.is_main};
+                                     arrival.state, kept->text + name_size,
+                                     arrival.size,  arrival.is_main};
     if (arrival.size > 0)
         memcpy(kept->text + name_size, arrival.output, arrival.size);
     seat->kept = g_slist_append(seat->kept, kept);

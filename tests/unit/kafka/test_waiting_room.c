@@ -9,7 +9,8 @@ static void arrive(struct waiting_room *room, const char *id, const char *handle
                    const char *result) {
     GArray *resolved = outcomes_create();
     waiting_room_arrive(room,
-                        (struct arrival){id, handler, ERRAND_STATE_DONE, result, strlen(result), strcmp(handler, "mail") == 0},
+                        (struct arrival){id, handler, ERRAND_STATE_DONE, result, strlen(result),
+                                         strcmp(handler, "mail") == 0},
                         true, resolved);
     outcomes_deliver(resolved);
 }
