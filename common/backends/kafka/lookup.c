@@ -5,6 +5,8 @@
 #include "backends/kafka/admin.h"
 #include "backends/kafka/graveyard.h"
 #include "backends/kafka/numbers.h"
+#include "backends/kafka/roster.h"
+#include "job/listing.h"
 
 #include <string.h>
 
@@ -88,8 +90,7 @@ static errand_status read_offsets(struct lookup *lookup, const char *topic, int3
 static errand_status read_source(struct lookup *lookup, bool placeless) {
     const struct route *route = lookup->survey->route;
     const struct standing *standing = lookup->standing;
-    int64_t start =
-        route->handler ? registry_start(lookup->kafka->registry, route, standing->partition) : 0;
+    int64_t start = route->handler ? roster_start(lookup->kafka, route, standing->partition) : 0;
     start = MAX(standing->low, MIN(start, checkpoint_offset(&standing->checkpoint)));
     g_autoptr(GArray) offsets = numbers_create();
     GHashTableIter ids;
@@ -219,7 +220,7 @@ errand_status views_look_up(struct kafka *kafka, const errand_filter *filter, vi
         status = look_in(kafka, routes, routes->pdata[i], filter, views);
         for (size_t j = 0; !status && j < filter->id_count; j++) {
             struct view *view = g_hash_table_lookup(views, filter->ids[j].text);
-            if (view && view_matches(view, filter))
+            if (view && filter_selects_job(filter, &view->info))
                 status = visit(view, context);
             g_hash_table_remove(views, filter->ids[j].text);
         }
