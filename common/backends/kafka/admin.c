@@ -186,6 +186,19 @@ errand_status admin_delete_records(struct cluster *cluster,
     return error ? cluster_fail(cluster, error, "trim %s", before->elems[0].topic) : ERRAND_OK;
 }
 
+/* A worker that still saw the topic would not create it again. */
+static errand_status await_absence(struct cluster *cluster, const char *topic) {
+    int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;
+    struct topic_shape shape = {0};
+    errand_status status;
+    while (!(status = admin_topic_shape(cluster, topic, &shape)) && shape.partitions > 0) {
+        if (clock_steady_ms() >= deadline_ms)
+            return cluster_fail(cluster, RD_KAFKA_RESP_ERR__TIMED_OUT, "delete topic %s", topic);
+        g_usleep(RETRY_PAUSE_US);
+    }
+    return status;
+}
+
 errand_status admin_delete_topic(struct cluster *cluster, const char *topic) {
     g_auto(admin_call) call = {0};
     errand_status status = admin_call_begin(&call, cluster);
@@ -202,5 +215,5 @@ errand_status admin_delete_topic(struct cluster *cluster, const char *topic) {
     rd_kafka_resp_err_t error = count ? rd_kafka_topic_result_error(results[0]) : 0;
     if (error && error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
         return cluster_fail(cluster, error, "delete topic %s", topic);
-    return ERRAND_OK;
+    return await_absence(cluster, topic);
 }
