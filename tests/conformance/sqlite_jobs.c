@@ -24,6 +24,30 @@ static void higher_priority_runs_first_but_never_ahead_of_its_key(void **state) 
     assert_string_equal(rig_show(rig, ids[2]).payload, "c");
 }
 
+/* Stretches of new keys, of keys with repeats among them, and of keys that all came before. */
+static void unique_keys_in_bulk_name_their_first_jobs(void **state) {
+    struct rig *rig = *state;
+    enum { JOBS = 400 };
+    char keys[JOBS][8];
+    errand_request requests[JOBS];
+    errand_id ids[JOBS], again[JOBS];
+    int first[JOBS], distinct = 0;
+    for (int i = 0; i < JOBS; i++) {
+        first[i] = i >= 300 ? first[i - 200] : i >= 100 && i % 7 == 0 ? first[i - 3] : i;
+        distinct += first[i] == i;
+        g_snprintf(keys[i], sizeof keys[i], "%d", first[i]);
+        requests[i] = (errand_request){"work", .unique = keys[i]};
+    }
+    rig_open(rig, "");
+    assert_ok(errand_submit_many(rig->e, requests, JOBS, ids));
+    assert_ok(errand_submit_many(rig->e, requests, JOBS, again));
+    for (int i = 0; i < JOBS; i++) {
+        assert_string_equal(ids[i].text, ids[first[i]].text);
+        assert_string_equal(again[i].text, ids[i].text);
+    }
+    assert_int_equal(rig_counts(rig, NULL).ready, distinct);
+}
+
 static void a_unique_key_is_free_once_its_job_has_ended_in_any_way(void **state) {
     struct rig *rig = *state;
     rig_open(rig, "work");
@@ -200,6 +224,7 @@ static void pages_cover_every_job_once(void **state) {
 int test_sqlite_jobs(void) {
     const struct CMUnitTest sqlite_jobs[] = {
         rig_test(higher_priority_runs_first_but_never_ahead_of_its_key),
+        rig_test(unique_keys_in_bulk_name_their_first_jobs),
         rig_test(a_unique_key_is_free_once_its_job_has_ended_in_any_way),
         rig_test(a_running_job_is_cancelled_from_elsewhere),
         rig_test(removing_a_job_does_not_let_its_successor_jump_the_line),

@@ -4,7 +4,10 @@
 #include "backends/sqlite/rows.h"
 #include "job/backend.h"
 
+#include <pthread.h>
 #include <string.h>
+
+enum { KEYS_AT_ONCE = 50 };
 
 /* The end of one queue. */
 struct tail {
@@ -79,11 +82,40 @@ static void pass_key_on(struct tail *tail, bool is_unique, const char *key) {
                         (void *)(intptr_t)(tail->next - tail->first_new + 1));
 }
 
-static int64_t add(struct appender *appender, const errand_request *request) {
+static char *unique_keys_statement;
+
+static void build_unique_keys_statement(void) {
+    GString *sql = g_string_new("INSERT OR IGNORE INTO errand_keys VALUES");
+    for (int i = 0; i < KEYS_AT_ONCE; i++)
+        g_string_append_printf(sql, "%s (?1, 1, ?%d, ?2 + %d)", i ? "," : "", 3 + i, i);
+    unique_keys_statement = g_string_free(sql, false);
+}
+
+/* Stores the unique keys of KEYS_AT_ONCE requests in one statement, each for the job that it will
+ * have if all are new. Returns whether they are. */
+static bool store_unique_keys(struct appender *appender, const errand_request *requests) {
+    for (size_t i = 0; i < KEYS_AT_ONCE; i++)
+        if (!requests[i].unique || requests[i].queue != requests[0].queue)
+            return false;
+    static pthread_once_t built = PTHREAD_ONCE_INIT;
+    pthread_once(&built, build_unique_keys_statement);
+    struct db *db = appender->change->db;
+    struct tail *tail = tail_of(appender, requests->queue);
+    sqlite3_stmt *statement =
+        db_query(db, unique_keys_statement, number(tail->queue), number(tail->next));
+    for (int i = 0; statement && i < KEYS_AT_ONCE; i++)
+        db_bind(statement, 3 + i, text(requests[i].unique));
+    db_finish(db, statement);
+    return sqlite3_changes(db->handle) == KEYS_AT_ONCE;
+}
+
+static int64_t add(struct appender *appender, const errand_request *request, bool is_known_new) {
     struct change *change = appender->change;
     struct tail *tail = tail_of(appender, request->queue);
-    int64_t twin = request->unique ? meet_key(change->db, tail, true, request->unique) : 0;
-    if (twin && recipients_need(tail->recipients, twin))
+    int64_t twin =
+        request->unique && !is_known_new ? meet_key(change->db, tail, true, request->unique) : 0;
+    /* A job yet to come is only store_unique_keys()' guess at this one. */
+    if (twin && twin < tail->next && recipients_need(tail->recipients, twin))
         return twin;
     if (twin)
         pass_key_on(tail, true, request->unique);
@@ -132,9 +164,12 @@ void appender_add(struct appender *appender, const errand_request *requests, siz
         g_ptr_array_add(order, (void *)&requests[i]);
     if (order)
         g_ptr_array_sort(order, by_priority);
+    bool are_new = false;
     for (size_t i = 0; i < count && !appender->change->db->status; i++) {
+        if (i % KEYS_AT_ONCE == 0)
+            are_new = count - i >= KEYS_AT_ONCE && store_unique_keys(appender, &requests[i]);
         const errand_request *request = order ? order->pdata[i] : &requests[i];
-        id_format(&ids[request - requests], add(appender, request));
+        id_format(&ids[request - requests], add(appender, request, are_new));
     }
 }
 
