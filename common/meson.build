@@ -28,7 +28,8 @@ liberrand_objects = static_library('errand-objects', errand_sources,
   pic: true,
 )
 
-liberrand = library('errand',
+# Never static, since plugins call back into it.
+liberrand = shared_library('errand',
   link_whole: liberrand_objects,
   dependencies: errand_dependencies,
   version: meson.project_version(),

@@ -12,7 +12,7 @@ static errand_status find_function_settings(errand *e, const char *name, bool ha
         return status;
     if (!has_function)
         return errand_fail(ERRAND_INVALID, "handler %s has no function", name);
-    *out = settings_find_handler(e->settings, name);
+    *out = settings_handler(e->settings, name);
     if (!*out)
         *out = settings_add_handler(e->settings, name);
     if ((*out)->kind != HANDLER_FUNCTION)
@@ -48,7 +48,7 @@ static errand_status add_by_name(errand *e, const char *name) {
     errand_status status = name_check("handler", name);
     if (status)
         return status;
-    const struct handler_settings *handler = settings_find_handler(e->settings, name);
+    const struct handler_settings *handler = settings_handler(e->settings, name);
     if (!handler)
         return errand_fail(ERRAND_INVALID, "the config has no handler named %s", name);
     if (handler->kind == HANDLER_FUNCTION)

@@ -13,10 +13,19 @@ static backend_opener *const openers[MODE_COUNT] = {
 #endif
 };
 
-errand_status backend_open(const struct settings *settings, struct backend_host host,
-                           struct backend **out) {
+errand_status backend_check(const struct settings *settings) {
+#ifdef ERRAND_WITH_KAFKA
+    if (settings->mode == MODE_KAFKA)
+        return kafka_backend_check(settings);
+#endif
     if (!openers[settings->mode])
         return errand_fail(ERRAND_UNSUPPORTED, "this errand was built without %s mode",
                            mode_name(settings->mode));
-    return openers[settings->mode](settings, host, out);
+    return ERRAND_OK;
+}
+
+errand_status backend_open(const struct settings *settings, struct backend_host host,
+                           struct backend **out) {
+    errand_status status = backend_check(settings);
+    return status ? status : openers[settings->mode](settings, host, out);
 }

@@ -9,8 +9,5 @@
 errand_status settings_create(const errand_config *config, struct settings **out);
 void settings_destroy(struct settings *settings);
 
-/* NULL if there is no handler of that name. */
-struct handler_settings *settings_find_handler(const struct settings *settings, const char *name);
-
 /* Adds a function handler with default settings. The name must be valid and new. */
 struct handler_settings *settings_add_handler(struct settings *settings, const char *name);

@@ -1,4 +1,5 @@
 /* Shows a config to its author: its handlers, its schedules, and what cannot work as it seems. */
+#include "backends/backends.h"
 #include "config/config.h"
 #include "config/store.h"
 #include "engine/cron.h"
@@ -58,8 +59,9 @@ errand_status errand_config_check(const errand_config *config, errand_warning_vi
         review_executor(&reviewer, settings->executors->pdata[i]);
     for (guint i = 0; warn && i < settings->handlers->len; i++)
         review_handler(&reviewer, settings->handlers->pdata[i]);
+    status = backend_check(settings);
     settings_destroy(settings);
-    return ERRAND_OK;
+    return status;
 }
 
 errand_status errand_config_check_handlers(const errand_config *config) {

@@ -122,10 +122,6 @@ void *find_named(const GPtrArray *array, const char *name) {
     return NULL;
 }
 
-struct handler_settings *settings_find_handler(const struct settings *settings, const char *name) {
-    return find_named(settings->handlers, name);
-}
-
 struct handler_settings *settings_add_handler(struct settings *settings, const char *name) {
     build_handler(settings, &(struct entry){.scope = SCOPE_HANDLER, .name = (char *)name});
     return settings->handlers->pdata[settings->handlers->len - 1];

@@ -1,5 +1,7 @@
 #include "config/table.h"
 
+#include "job/names.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -18,7 +20,6 @@ const struct scope_info scopes[SCOPE_COUNT] = {
 };
 
 /* Each in the order of its enum. */
-static const char *const modes[] = {"memory", "sqlite", "kafka", NULL};
 static const char *const durabilities[] = {"power", "process", NULL};
 static const char *const starts[] = {"oldest", "now", NULL};
 static const char *const presets[] = {"pool", "cached", "thread-per-task", "synchronous", NULL};
@@ -35,7 +36,7 @@ static const char *const rejections[] = {"abort",          "caller-runs", "disca
     ROW(SCOPE_SCHEDULE, name, type, offsetof(struct schedule_settings, field))
 
 const struct setting setting_table[] = {
-    {TOP("mode", TYPE_CHOICE, mode), .fallback = "sqlite", .choices = modes,
+    {TOP("mode", TYPE_CHOICE, mode), .fallback = "sqlite", .choices = mode_names,
      .variable = "ERRAND_MODE"},
     {TOP("db", TYPE_PATH, db), .fallback = "errand.db", .variable = "ERRAND_DB"},
     {TOP("share-db", TYPE_BOOLEAN, share_db), .fallback = "false", .variable = "ERRAND_SHARE_DB"},

@@ -2,6 +2,7 @@
 
 #include "engine/calls.h"
 #include "engine/claims.h"
+#include "engine/events.h"
 #include "engine/metrics.h"
 #include "engine/station.h"
 #include "job/clock.h"
@@ -74,6 +75,7 @@ static uint64_t prepare(struct dispatcher *dispatcher) {
     pthread_mutex_unlock(&engine->lock);
 
     metrics_observe(engine, &finished);
+    events_tell(engine->settings, &finished);
     job_list_append(&exchange->settled, &finished);
     exchange->next_ms = INT64_MAX;
     exchange->empty = false;

@@ -1,7 +1,6 @@
 #include "engine/metrics.h"
 
 #include "engine/intake.h"
-#include "job/report.h"
 
 static const int64_t bounds_us[ERRAND_BUCKETS] = {
     100,     1000,    5000,     10000,    50000,     100000,    250000,     500000,
@@ -32,42 +31,11 @@ static void count(errand_metrics *metrics, const errand_job *job) {
     histogram_add(&metrics->run, job->run_ns / 1000);
 }
 
-static void tell(const struct settings *settings, const errand_job *job) {
-    double wait_s = (job->verdict.due_ms - job->finished_ms) / 1000.0;
-    switch (job->verdict.kind) {
-    case VERDICT_DONE:
-        report_job(settings, ERRAND_LEVEL_DEBUG, "done", job, "in %.3f s", job->run_ns / 1e9);
-        break;
-    case VERDICT_RETRY:
-        if (job->verdict.attempts == job->attempts)
-            report_job(settings, ERRAND_LEVEL_INFO, "postponed", job, "for %.1f s", wait_s);
-        else
-            report_job(settings, ERRAND_LEVEL_WARNING, "retry", job, "in %.1f s: %s", wait_s,
-                       job->output);
-        break;
-    case VERDICT_DEAD:
-        report_job(settings, ERRAND_LEVEL_ERROR, "dead", job, "%s", job->output);
-        break;
-    case VERDICT_CANCELLED:
-        report_job(settings, ERRAND_LEVEL_WARNING, "cancelled", job, "%s", job->output);
-        break;
-    case VERDICT_RELEASE:
-        if (job->ran || job->abandoned)
-            report_job(settings, ERRAND_LEVEL_WARNING, "released", job,
-                       "interrupted, with no attempt spent");
-        break;
-    }
-}
-
 void metrics_observe(struct engine *engine, const struct job_list *jobs) {
     pthread_mutex_lock(&engine->metrics_lock);
     for (const errand_job *job = jobs->first; job; job = job->next)
         count(&job->station->metrics, job);
     pthread_mutex_unlock(&engine->metrics_lock);
-
-    if (engine->settings->listener)
-        for (const errand_job *job = jobs->first; job; job = job->next)
-            tell(engine->settings, job);
 }
 
 void engine_list_metrics(struct engine *engine, errand_metrics_visitor visit, void *context) {

@@ -1,4 +1,4 @@
-/* Counts and reports verdicts. */
+/* Counts verdicts, and lists those counts and the executors'. */
 #pragma once
 
 #include "engine/state.h"

@@ -15,57 +15,79 @@ enum {
 
 struct plan {
     const struct schedule_settings *settings;
+    errand_request request;
     int64_t last_ms; /* as the store last told it; 0 until it has */
     int64_t next_ms;
-    bool failing;
 };
 
 struct schedules {
     struct backend *backend;
     struct plan *plans;
     size_t count;
+    char *failure; /* the one last reported, until a round succeeds */
     pthread_t thread;
     struct alarm alarm;
     atomic_bool stopping;
 };
 
+static void note_outcome(struct schedules *schedules, errand_status status) {
+    if (status && g_strcmp0(schedules->failure, errand_last_error()) == 0)
+        return;
+    g_free(schedules->failure);
+    schedules->failure = status ? g_strdup(errand_last_error()) : NULL;
+    if (status)
+        report(schedules->backend->settings, ERRAND_LEVEL_ERROR, "schedule", "%s",
+               schedules->failure);
+}
+
 /* However many ticks were missed, there is one job and the schedule goes on from now. */
-static void advance(struct backend *backend, struct plan *plan, int64_t now_ms) {
-    const struct schedule_settings *schedule = plan->settings;
-    bool starts_over = plan->last_ms == 0 || plan->last_ms > now_ms + STEPPED_BACK_MS;
-    if (!starts_over && now_ms < plan->next_ms)
+static void advance(struct schedules *schedules, int64_t now_ms) {
+    g_autofree struct tick *ticks = g_new(struct tick, schedules->count);
+    g_autofree struct plan **due = g_new(struct plan *, schedules->count);
+    size_t count = 0;
+    for (struct plan *plan = schedules->plans; plan < schedules->plans + schedules->count; plan++) {
+        bool starts_over = plan->last_ms == 0 || plan->last_ms > now_ms + STEPPED_BACK_MS;
+        if (!starts_over && now_ms < plan->next_ms)
+            continue;
+        due[count] = plan;
+        ticks[count++] = (struct tick){plan->settings->name, starts_over ? NULL : &plan->request,
+                                       .last_ms = plan->last_ms};
+    }
+    if (count == 0)
         return;
 
-    errand_request request = {
-        .queue = schedule->queue, .payload = schedule->payload, .size = strlen(schedule->payload)};
-    errand_status status = backend->ops->tick(backend, schedule->name, &plan->last_ms, now_ms,
-                                              starts_over ? NULL : &request);
-    bool failed = status != ERRAND_OK && status != ERRAND_REJECTED;
-    if (failed && !plan->failing)
-        report(backend->settings, ERRAND_LEVEL_ERROR, "schedule", "%s: %s", schedule->name,
-               errand_last_error());
-    plan->failing = failed;
-    plan->next_ms = status ? 0 : schedule_next_ms(schedule, plan->last_ms);
+    struct backend *backend = schedules->backend;
+    note_outcome(schedules, backend->ops->tick(backend, ticks, count, now_ms));
+    for (size_t i = 0; i < count; i++) {
+        if (ticks[i].is_settled)
+            due[i]->last_ms = ticks[i].stored_ms;
+        due[i]->next_ms =
+            ticks[i].is_settled ? schedule_next_ms(due[i]->settings, due[i]->last_ms) : 0;
+    }
 }
 
 static void *run(void *argument) {
     struct schedules *schedules = argument;
     int64_t (*now_ms)(void) = schedules->backend->settings->now_ms;
     while (!schedules->stopping) {
-        int64_t sleep_ms = RECHECK_MS;
-        for (struct plan *plan = schedules->plans; plan < schedules->plans + schedules->count;
-             plan++) {
-            advance(schedules->backend, plan, now_ms());
-            if (plan->next_ms > 0)
-                sleep_ms = MIN(sleep_ms, plan->next_ms - now_ms());
-        }
-        alarm_sleep(&schedules->alarm, clock_steady_ms() + sleep_ms);
+        advance(schedules, now_ms());
+        int64_t next_ms = INT64_MAX;
+        for (size_t i = 0; i < schedules->count; i++)
+            if (schedules->plans[i].next_ms > 0)
+                next_ms = MIN(next_ms, schedules->plans[i].next_ms);
+        alarm_sleep(&schedules->alarm, clock_steady_ms() + MIN(next_ms - now_ms(), RECHECK_MS));
     }
     return NULL;
 }
 
+static struct plan plan_for(const struct schedule_settings *schedule) {
+    return (struct plan){schedule, .request = {schedule->queue, schedule->payload,
+                                               .size = strlen(schedule->payload)}};
+}
+
 static void schedules_destroy(struct schedules *schedules) {
     alarm_finish(&schedules->alarm);
+    g_free(schedules->failure);
     g_free(schedules->plans);
     g_free(schedules);
 }
@@ -79,7 +101,7 @@ errand_status schedules_start(struct backend *backend, struct schedules **out) {
     schedules->count = configured->len;
     schedules->plans = g_new0(struct plan, configured->len);
     for (guint i = 0; i < configured->len; i++)
-        schedules->plans[i].settings = configured->pdata[i];
+        schedules->plans[i] = plan_for(configured->pdata[i]);
     alarm_init(&schedules->alarm);
 
     errand_status status = thread_create(&schedules->thread, "errand-schedule", run, schedules);

@@ -80,13 +80,29 @@ struct errand_group {
     char then_queue[ERRAND_NAME_MAX + 1];
 };
 
+/* A schedule that is due. */
+struct tick {
+    const char *schedule;
+    const errand_request *request; /* NULL if only the time is to be stored */
+    int64_t last_ms;               /* 0 if it has no stored tick */
+
+    /* Answered. Neither is set after a failure, or while another worker is making this tick. */
+    bool is_settled;
+    int64_t stored_ms;
+};
+
+static inline void tick_settle(struct tick *tick, int64_t stored_ms) {
+    tick->is_settled = true;
+    tick->stored_ms = stored_ms;
+}
+
 struct backend_ops {
     /* The engine is gone and has settled what it could. Records that, and cancels all watchers. */
     void (*close)(struct backend *backend);
 
     /* Any thread. Concurrent calls share a sync or a produce request. */
     errand_status (*put)(struct backend *backend, const struct submission *submission);
-    /* Takes a reference to each future and passes it to job_resolve() in time. `handler` may be
+    /* Takes a reference to each future and resolves it in time (job/outcomes.h). `handler` may be
      * NULL, for any handler of the queue. */
     errand_status (*watch)(struct backend *backend, const char *handler, const errand_id *ids,
                            size_t count, errand_future *const *futures);
@@ -100,11 +116,10 @@ struct backend_ops {
      * error nothing was settled or claimed, and the engine tries again. */
     errand_status (*exchange)(struct backend *backend, struct exchange *exchange);
 
-    /* The schedule thread only. If the schedule's stored tick is *last_ms (0: it has none), stores
-     * `tick_ms` and puts `request`, unless that is NULL. Either way, sets *last_ms to what is now
-     * stored. ERRAND_REJECTED: another worker has charge of schedules for now. */
-    errand_status (*tick)(struct backend *backend, const char *schedule, int64_t *last_ms,
-                          int64_t tick_ms, const errand_request *request);
+    /* The schedule thread only. For each schedule whose stored tick is its `last_ms`, stores
+     * `tick_ms` and puts its request. One that fails does not hold back the rest. */
+    errand_status (*tick)(struct backend *backend, struct tick *ticks, size_t count,
+                          int64_t tick_ms);
 
     /* Any thread; see errand/admin.h. `page` and `count` are zeroed and never NULL. */
     errand_status (*stats)(struct backend *backend, errand_handler_visitor visit, void *context);
@@ -132,6 +147,3 @@ struct backend {
 /* Each back end has one function of this type. `settings` outlives what it opens. */
 typedef errand_status backend_opener(const struct settings *settings, struct backend_host host,
                                      struct backend **out);
-
-/* "host:pid" */
-char *worker_name_create(void);

@@ -1,9 +1,6 @@
 #include "job/job.h"
 
-#include "job/backend.h"
-
 #include <string.h>
-#include <unistd.h>
 
 static const char *append_text(char **end, const void *text, size_t size) {
     char *start = *end;
@@ -72,22 +69,4 @@ int64_t request_due_ms(const errand_request *request, int64_t now_ms) {
     if (request->delay_ms > 0)
         return now_ms + request->delay_ms + 1;
     return request->at_ms > now_ms ? request->at_ms : 0;
-}
-
-void job_resolve(errand_future *future, errand_state state, const char *output, size_t size) {
-    if (state == ERRAND_STATE_DONE) {
-        errand_result *result = g_malloc(sizeof *result + size + 1);
-        char *end = (char *)(result + 1);
-        *result = (errand_result){.data = append_text(&end, output, size), .size = size};
-        errand_future_complete(future, result, g_free);
-    } else if (state == ERRAND_STATE_DEAD) {
-        g_autofree char *error = g_strndup(output ? output : "", size);
-        errand_future_fail(future, ERRAND_FAILED, error);
-    } else {
-        errand_future_fail(future, ERRAND_CANCELLED, "the job was cancelled");
-    }
-}
-
-char *worker_name_create(void) {
-    return g_strdup_printf("%s:%d", g_get_host_name(), getpid());
 }

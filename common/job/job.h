@@ -101,9 +101,6 @@ errand_state verdict_state(const struct verdict *verdict);
 /* The Unix time before which a request submitted now must not run; 0 if it may run at once. */
 int64_t request_due_ms(const errand_request *request, int64_t now_ms);
 
-/* Resolves a watcher's future. `output` is the result or the error of a job in a final `state`. */
-void job_resolve(errand_future *future, errand_state state, const char *output, size_t size);
-
 /* First in, first out. All zero is empty. */
 struct job_list {
     errand_job *first, *last;

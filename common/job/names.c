@@ -3,6 +3,7 @@
 #include <errand/admin.h>
 
 #include <string.h>
+#include <unistd.h>
 
 errand_status name_check(const char *what, const char *name) {
     if (!name || !*name)
@@ -23,13 +24,18 @@ errand_status name_check(const char *what, const char *name) {
                        what, shown);
 }
 
+const char *const mode_names[] = {"memory", "sqlite", "kafka", NULL};
+
 const char *mode_name(enum mode mode) {
-    static const char *const names[] = {"memory", "sqlite", "kafka"};
-    return names[mode];
+    return mode_names[mode];
 }
 
 const char *errand_state_name(errand_state state) {
     static const char *const names[] = {NULL,   "ready", "delayed",  "running",
                                         "done", "dead",  "cancelled"};
     return (size_t)state < G_N_ELEMENTS(names) ? names[state] : NULL;
+}
+
+char *worker_name_create(void) {
+    return g_strdup_printf("%s:%d", g_get_host_name(), getpid());
 }

@@ -8,4 +8,8 @@
  * is safe in a topic, a URL, a header and a log. `what` is "queue", "handler", ... */
 errand_status name_check(const char *what, const char *name);
 
+extern const char *const mode_names[]; /* by enum mode; ends with NULL */
 const char *mode_name(enum mode mode);
+
+/* "host:pid" */
+char *worker_name_create(void);

@@ -1,5 +1,7 @@
 #include "job/outcomes.h"
 
+#include <string.h>
+
 struct outcome {
     errand_future *future;
     errand_state state;
@@ -17,14 +19,33 @@ void outcomes_add(GArray *outcomes, errand_future *future, errand_state state, c
     g_array_append_val(outcomes, outcome);
 }
 
+static errand_result *result_create(const char *data, size_t size) {
+    errand_result *result = g_malloc0(sizeof *result + size + 1);
+    *result = (errand_result){(char *)(result + 1), size};
+    if (size > 0)
+        memcpy(result + 1, data, size);
+    return result;
+}
+
+static void resolve(const struct outcome *outcome) {
+    errand_future *future = outcome->future;
+    if (outcome->state == ERRAND_STATE_DONE) {
+        errand_future_complete(future, result_create(outcome->output, outcome->size), g_free);
+    } else if (outcome->state == ERRAND_STATE_DEAD) {
+        g_autofree char *error = g_strndup(outcome->output ? outcome->output : "", outcome->size);
+        errand_future_fail(future, ERRAND_FAILED, error);
+    } else if (outcome->state == ERRAND_STATE_CANCELLED) {
+        errand_future_fail(future, ERRAND_CANCELLED, "the job was cancelled");
+    } else {
+        errand_future_fail(future, ERRAND_NOT_FOUND,
+                           "the handler has no such job, or no longer keeps it");
+    }
+}
+
 void outcomes_deliver(GArray *outcomes) {
     for (guint i = 0; i < outcomes->len; i++) {
         struct outcome *outcome = &g_array_index(outcomes, struct outcome, i);
-        if (outcome->state == ERRAND_STATE_ANY)
-            errand_future_fail(outcome->future, ERRAND_NOT_FOUND,
-                               "the handler has no such job, or no longer keeps it");
-        else
-            job_resolve(outcome->future, outcome->state, outcome->output, outcome->size);
+        resolve(outcome);
         errand_future_unref(outcome->future);
         g_free(outcome->output);
     }

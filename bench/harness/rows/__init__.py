@@ -24,6 +24,7 @@ ROWS: dict[str, Callable[[Session], Iterable[Line]]] = {
     "http": inputs.http,
     "features": features.of_jobs,
     "handler-features": features.of_handlers,
+    "schedules": features.schedules,
     "actions": features.actions,
     "matrix-size": matrix.sizes,
     "matrix-time": matrix.handler_times,

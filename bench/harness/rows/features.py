@@ -1,12 +1,13 @@
 """What each feature costs, on a thousand jobs and on a million, against plain jobs."""
 
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from harness.measures import check_all_ran, fill
-from harness.processes import expect, timed
+from harness.processes import Child, expect, timed
 from harness.programs import Programs
 from harness.results import ERRAND, Line, Target
 from harness.session import Session
@@ -71,6 +72,28 @@ def of_handlers(session: Session) -> Iterable[Line]:
         "Pruning at once (`keep: 1ms`)": Feature("--set=keep=1ms"),
     }
     return against_plain(session, features)
+
+
+def tick_rate(session: Session, jobs: int) -> float:
+    """From the start of errand-worker until that many of its schedules' jobs are done."""
+    with session.folder() as folder:
+        programs = Programs(session, folder)
+        each = {f"s{number}": {"every": "1ms", "queue": "bench"} for number in range(1000)}
+        programs.configure(schedules=each, handlers={"bench": programs.noop_handler()})
+        started = time.monotonic()
+        with Child(programs.command("worker"), folder) as worker:
+            worker.wait_until((folder / "errand.db-errand").exists)
+            worker.wait_until(lambda: programs.count("done") >= jobs)
+            worker.stop()
+        seconds = time.monotonic() - started
+        return programs.count("done") / seconds
+
+
+def schedules(session: Session) -> Iterable[Line]:
+    """1,000 schedules that are always due"""
+    for jobs in COUNTS:
+        line = Line("schedules", f"At least {jobs:,} ticks", "jobs/s", [])
+        yield from session.compare([line], {ERRAND: partial(tick_rate, session, session.scale(jobs))})
 
 
 # Each command, the state that it leaves the jobs in, and its words.

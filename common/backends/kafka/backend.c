@@ -10,6 +10,7 @@
 #include "backends/kafka/ticks.h"
 #include "backends/kafka/topics.h"
 #include "backends/kafka/trimmer.h"
+#include "job/names.h"
 
 /* The consumers leave their groups side by side. */
 static void stop_consumers(struct kafka *kafka) {
@@ -131,9 +132,6 @@ static const struct backend_ops kafka_ops = {
 
 errand_status kafka_backend_open(const struct settings *settings, struct backend_host host,
                                  struct backend **out) {
-    errand_status status = properties_check(settings);
-    if (status)
-        return status;
     struct kafka *kafka = g_new(struct kafka, 1);
     *kafka = (struct kafka){
         .backend = {&kafka_ops, settings, host},
@@ -150,4 +148,8 @@ errand_status kafka_backend_open(const struct settings *settings, struct backend
     kafka->results = kafka_results_create(kafka);
     *out = &kafka->backend;
     return ERRAND_OK;
+}
+
+errand_status kafka_backend_check(const struct settings *settings) {
+    return properties_check(settings);
 }

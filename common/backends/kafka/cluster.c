@@ -3,6 +3,7 @@
 #include "backends/kafka/trouble.h"
 #include "job/backend.h"
 #include "job/clock.h"
+#include "job/names.h"
 
 #include <inttypes.h>
 

@@ -76,26 +76,35 @@ static errand_status claim_tick(struct kafka *kafka, const char *schedule, int64
 }
 
 /* A worker that dies between the job and the tick leaves the tick to be made again. */
-errand_status kafka_tick(struct backend *backend, const char *schedule, int64_t *last_ms,
-                         int64_t tick_ms, const errand_request *request) {
-    struct registry *registry = kafka_of(backend)->registry;
-    errand_status status = registry_refresh(registry);
+static errand_status make_tick(struct kafka *kafka, struct tick *due, int64_t tick_ms) {
     bool won = false;
-    if (!status && last_tick(registry, schedule) == *last_ms)
-        status = claim_tick(kafka_of(backend), schedule, *last_ms, &won);
-    if (status)
+    errand_status status = ERRAND_OK;
+    if (last_tick(kafka->registry, due->schedule) == due->last_ms &&
+        (status = claim_tick(kafka, due->schedule, due->last_ms, &won)))
         return status;
     if (!won) {
-        int64_t stored_ms = last_tick(registry, schedule);
-        if (stored_ms == *last_ms)
-            return errand_fail(ERRAND_REJECTED, "another worker is making this tick");
-        *last_ms = stored_ms;
+        int64_t stored_ms = last_tick(kafka->registry, due->schedule);
+        if (stored_ms != due->last_ms)
+            tick_settle(due, stored_ms);
         return ERRAND_OK;
     }
     errand_id id = {0};
-    if (request)
-        status = kafka_put(backend, &(struct submission){request, 1, .ids = &id});
-    if (!status && !(status = store_tick(registry, schedule, tick_ms)))
-        *last_ms = tick_ms;
+    if (due->request)
+        status = kafka_put(&kafka->backend, &(struct submission){due->request, 1, .ids = &id});
+    if (!status && !(status = store_tick(kafka->registry, due->schedule, tick_ms)))
+        tick_settle(due, tick_ms);
     return status;
+}
+
+errand_status kafka_tick(struct backend *backend, struct tick *ticks, size_t count,
+                         int64_t tick_ms) {
+    struct kafka *kafka = kafka_of(backend);
+    errand_status status = registry_refresh(kafka->registry);
+    if (status)
+        return status;
+    g_autofree char *failure = NULL;
+    for (struct tick *due = ticks; due < ticks + count; due++)
+        if (make_tick(kafka, due, tick_ms) && !failure)
+            failure = g_strdup_printf("%s: %s", due->schedule, errand_last_error());
+    return failure ? errand_fail(ERRAND_UNAVAILABLE, "%s", failure) : ERRAND_OK;
 }

@@ -5,5 +5,5 @@
 
 registry_judge ticks_judge;
 
-errand_status kafka_tick(struct backend *backend, const char *schedule, int64_t *last_ms,
-                         int64_t tick_ms, const errand_request *request);
+errand_status kafka_tick(struct backend *backend, struct tick *ticks, size_t count,
+                         int64_t tick_ms);

@@ -195,14 +195,17 @@ static errand_status exchange(struct backend *backend, struct exchange *exchange
     return ERRAND_OK;
 }
 
-static errand_status tick(struct backend *backend, const char *schedule, int64_t *last_ms,
-                          int64_t tick_ms, const errand_request *request) {
-    (void)schedule;
-    errand_id id = {0};
-    if (request && put(backend, &(struct submission){.requests = request, .count = 1, .ids = &id}))
-        return ERRAND_UNAVAILABLE;
-    *last_ms = tick_ms;
-    return ERRAND_OK;
+static errand_status tick(struct backend *backend, struct tick *ticks, size_t count,
+                          int64_t tick_ms) {
+    errand_status status = ERRAND_OK;
+    for (struct tick *due = ticks; due < ticks + count; due++) {
+        errand_id id = {0};
+        if (due->request && put(backend, &(struct submission){due->request, 1, .ids = &id}))
+            status = errand_fail(ERRAND_UNAVAILABLE, "%s: %s", due->schedule, errand_last_error());
+        else
+            tick_settle(due, tick_ms);
+    }
+    return status;
 }
 
 static errand_status ping(struct backend *backend) {

@@ -1,6 +1,7 @@
 /* What an operator sees of the jobs in memory. */
 #include "job/listing.h"
 #include "backends/memory/store.h"
+#include "job/names.h"
 
 static errand_state state_of(const struct record *record, int64_t now_ms) {
     if (record->outcome != ERRAND_STATE_ANY)

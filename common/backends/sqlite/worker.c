@@ -2,6 +2,7 @@
 #include "backends/sqlite/worker.h"
 
 #include "job/clock.h"
+#include "job/names.h"
 
 enum { LEAVE_WAIT_MS = 1000, PROGRESS_WAIT_MS = 1000 };
 

@@ -71,8 +71,9 @@ ERRAND_API errand_status errand_validate(errand *e, const errand_request *reques
 
 /* A future for each job's outcome at `handler`: an errand_result, ERRAND_FAILED with the error of a
  * dead job, ERRAND_CANCELLED, ERRAND_NOT_FOUND, or ERRAND_CLOSED if errand is closed first. NULL
- * stands for whichever handler the queue has. Cancelling a future does not cancel its job. Its
- * callbacks run on a thread of errand's that other jobs need, so they must not block. */
+ * stands for the handler named like the job's queue, or else the first that was started on it.
+ * Cancelling a future does not cancel its job. Its callbacks run on a thread of errand's that other
+ * jobs need, so they must not block. */
 ERRAND_API errand_status errand_watch(errand *e, const char *handler, const errand_id *ids,
                                       size_t count, errand_future **futures);
 

@@ -246,3 +246,8 @@ def test_an_id_given_twice_counts_once(errand, dead):
 def test_check_refuses_a_handler_that_the_worker_would(errand, handler, cause):
     errand.configure(handlers={"h": handler})
     assert cause in errand.worker("check", expect=2).stderr
+
+
+def test_check_refuses_a_kafka_property_that_the_worker_would(errand):
+    errand.configure(mode="kafka", kafka={"properties": {"acks": "1"}})
+    assert "acks is refused" in errand.worker("check", expect=2).stderr

@@ -44,7 +44,7 @@ static errand_status load(struct fixture *f, const char *yaml) {
 }
 
 static const errand_executor_options *pool_of(struct fixture *f, const char *handler) {
-    return &settings_find_handler(f->settings, handler)->executor->options;
+    return &settings_handler(f->settings, handler)->executor->options;
 }
 
 static void the_defaults_are_sqlite_and_a_bounded_pool(void **state) {
@@ -71,7 +71,7 @@ static void values_reach_their_fields_in_any_spelling(void **state) {
                       "handlers:\n"
                       "  mail: {queue: placed, start: now, url: 'http://x', executor: My_pool,\n"
                       "    uses: db, rate: 100/s, backoff: {initial: 2h}, batch: 7}\n"));
-    const struct handler_settings *mail = settings_find_handler(f->settings, "mail");
+    const struct handler_settings *mail = settings_handler(f->settings, "mail");
     assert_string_equal(errand_config_get(f->config, "mode"), "kafka");
     assert_string_equal(g_hash_table_lookup(f->settings->kafka.properties, "security.protocol"),
                         "ssl");
@@ -100,7 +100,7 @@ static void dotted_keys_find_names_that_hold_dots(void **state) {
     assert_ok(errand_config_set(f->config, "handlers.order.placed.command", "echo 'a b' {}"));
     assert_ok(errand_config_set(f->config, "kafka.properties.linger.ms", "5"));
     assert_ok(build(f));
-    const struct handler_settings *handler = settings_find_handler(f->settings, "order.placed");
+    const struct handler_settings *handler = settings_handler(f->settings, "order.placed");
     assert_int_equal(f->settings->handlers->len, 1);
     assert_int_equal(handler->backoff_max_ms, 5000);
     assert_int_equal(handler->kind, HANDLER_COMMAND);
@@ -118,8 +118,8 @@ static void variables_are_expanded_except_in_command_lines(void **state) {
                       "handlers: {a: {command: [echo, '${GIVEN}'], batch: '${GIVEN:9}'}}\n"
                       "schedules: {s: {every: 1s, payload: '$${GIVEN} ${UNSET_A:{\"a\": 1}}'}}"));
     assert_string_equal(f->settings->kafka.brokers, "host:9092");
-    assert_int_equal(settings_find_handler(f->settings, "a")->batch, 3);
-    assert_string_equal(settings_find_handler(f->settings, "a")->argv[1], "${GIVEN}");
+    assert_int_equal(settings_handler(f->settings, "a")->batch, 3);
+    assert_string_equal(settings_handler(f->settings, "a")->argv[1], "${GIVEN}");
     assert_string_equal(errand_config_get(f->config, "schedules.s.payload"), "${GIVEN} {\"a\": 1}");
 }
 
@@ -128,13 +128,13 @@ static void paths_start_from_the_file_that_holds_them(void **state) {
     assert_ok(load(f, "db: a.db\nhandlers: {a: {command: [./a, {}]}, b: {process: [python3, b]}}"));
     assert_ok(errand_config_set(f->config, "handlers.c.plugin", "./c.so"));
     assert_ok(build(f));
-    const struct handler_settings *a = settings_find_handler(f->settings, "a");
+    const struct handler_settings *a = settings_handler(f->settings, "a");
     assert_made(g_strconcat(f->folder, "/a.db", NULL), f->settings->db);
     assert_made(g_strconcat(f->folder, "/a", NULL), a->argv[0]);
     assert_string_equal(a->argv[1], "{}");
     assert_string_equal(a->directory, f->folder);
-    assert_string_equal(settings_find_handler(f->settings, "b")->argv[0], "python3");
-    assert_string_equal(settings_find_handler(f->settings, "c")->plugin, "./c.so");
+    assert_string_equal(settings_handler(f->settings, "b")->argv[0], "python3");
+    assert_string_equal(settings_handler(f->settings, "c")->plugin, "./c.so");
 }
 
 static void a_merge_gives_defaults_that_may_be_overridden(void **state) {
@@ -142,7 +142,7 @@ static void a_merge_gives_defaults_that_may_be_overridden(void **state) {
     assert_ok(load(f, "handlers:\n"
                       "  a: &shared {url: 'http://x', batch: 2, max-attempts: 9}\n"
                       "  b: {batch: 3, <<: *shared, command: [cat]}\n"));
-    const struct handler_settings *b = settings_find_handler(f->settings, "b");
+    const struct handler_settings *b = settings_handler(f->settings, "b");
     assert_true(b->batch == 3 && b->max_attempts == 9 && b->kind == HANDLER_COMMAND);
 }
 

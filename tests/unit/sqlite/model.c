@@ -214,7 +214,7 @@ static void run_seed(struct settings *settings, guint32 seed) {
     g_autofree struct model *model = g_new0(struct model, 1);
     model->random = g_rand_new_with_seed(seed);
     model->settings = settings;
-    model->handler = settings_find_handler(settings, "work");
+    model->handler = settings_handler(settings, "work");
     clock_ms = 1000000;
     for (int i = 0; i < WORKERS; i++)
         join(model, &model->workers[i]);
