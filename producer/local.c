@@ -76,7 +76,7 @@ errand_status local_register(errand *e, const struct options *options) {
                            "process; configure a handler, or give a command after \"--\"",
                            options->request.queue);
     for (char **name = handlers; status == ERRAND_OK && *name; name++)
-        status = errand_handle_configured(e, *name);
+        status = errand_register_configured(e, *name);
     return status;
 }
 

@@ -41,7 +41,7 @@ static errand_status check_request(errand *e, const struct options *options) {
         request.key = "key";
     if (options->flags.unique_field)
         request.unique = "unique";
-    return errand_validate(e, &request);
+    return errand_validate_request(e, &request);
 }
 
 static errand_status prepare(struct producer *producer) {

@@ -51,8 +51,10 @@ void output_outcome(GString *out, const struct options *options, const errand_id
         open_object(out, id);
         g_string_append(out, ",\"state\":");
         format_json_string(out, outcome_name(status), -1);
-        g_string_append(out, status == ERRAND_OK ? ",\"result\":" : ",\"error\":");
-        format_json_string(out, text.data, (gssize)text.size);
+        if (status == ERRAND_OK)
+            format_json_bytes(out, "result", text.data, text.size);
+        else
+            format_json_string(g_string_append(out, ",\"error\":"), text.data, (gssize)text.size);
         g_string_append(out, "}\n");
         return;
     }

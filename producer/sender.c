@@ -59,7 +59,7 @@ static errand_request request_for(const struct sender *sender, const struct row 
 
 errand_status sender_check(const struct sender *sender, const struct row *row) {
     errand_request request = request_for(sender, row);
-    return errand_validate(sender->e, &request);
+    return errand_validate_request(sender->e, &request);
 }
 
 static const char *keep(struct sender *sender, const char *bytes, size_t size) {

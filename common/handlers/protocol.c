@@ -16,18 +16,6 @@ static void append_text(GString *out, const char *name, const char *text) {
     format_json_string(out, text, -1);
 }
 
-/* JSON holds only text, so anything else travels as NAME_base64. */
-static void append_bytes(GString *out, const char *name, const char *bytes, size_t size) {
-    g_string_append(out, name);
-    if (g_utf8_validate_len(bytes, size, NULL)) {
-        g_string_append(out, "\":");
-        format_json_string(out, bytes, (gssize)size);
-    } else {
-        g_autofree char *encoded = g_base64_encode((const guchar *)bytes, size);
-        append_text(out, "_base64\":", encoded);
-    }
-}
-
 void protocol_append_job(GString *out, const errand_job *job) {
     append_text(out, "{\"id\":", errand_job_id(job));
     append_text(out, ",\"queue\":", errand_job_queue(job));
@@ -35,10 +23,10 @@ void protocol_append_job(GString *out, const errand_job *job) {
     id_write_number(attempt, errand_job_attempt(job));
     g_string_append(g_string_append(out, ",\"attempt\":"), attempt);
     if (job->key)
-        append_bytes(out, ",\"key", job->key, strlen(job->key));
+        format_json_bytes(out, "key", job->key, strlen(job->key));
     if (job->traceparent)
         append_text(out, ",\"traceparent\":", job->traceparent);
-    append_bytes(out, ",\"payload", job->payload, job->size);
+    format_json_bytes(out, "payload", job->payload, job->size);
     g_string_append_c(out, '}');
 }
 
@@ -93,7 +81,7 @@ static errand_status take_give_up(errand_job *job, const json_t *value) {
 
 static errand_status take_retry_after(errand_job *job, const json_t *value) {
     double delay_ms = json_number_value(value) * 1000;
-    errand_job_retry_after(job, (int64_t)CLAMP(delay_ms, 0, (double)DELAY_MAX_MS));
+    errand_job_postpone(job, (int64_t)CLAMP(delay_ms, 0, (double)DELAY_MAX_MS));
     return ERRAND_OK;
 }
 

@@ -118,3 +118,13 @@ void format_json_string(GString *out, const char *text, gssize size) {
     g_string_append_len(out, unwritten, end - unwritten);
     g_string_append_c(out, '"');
 }
+
+void format_json_bytes(GString *out, const char *name, const char *bytes, size_t size) {
+    g_string_append(g_string_append(out, ",\""), name);
+    if (g_utf8_validate_len(bytes, size, NULL)) {
+        format_json_string(g_string_append(out, "\":"), bytes, (gssize)size);
+    } else {
+        g_autofree char *encoded = g_base64_encode((const guchar *)bytes, size);
+        format_json_string(g_string_append(out, "_base64\":"), encoded, -1);
+    }
+}

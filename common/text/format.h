@@ -20,3 +20,6 @@ char *format_quoted(const char *text);
 
 /* Appends a JSON string with its quotes, or null for NULL. Invalid UTF-8 becomes U+FFFD. */
 void format_json_string(GString *out, const char *text, gssize size);
+
+/* Appends a comma and the member NAME, or NAME_base64 for bytes that are not UTF-8 text. */
+void format_json_bytes(GString *out, const char *name, const char *bytes, size_t size);

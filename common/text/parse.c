@@ -117,3 +117,10 @@ errand_status parse_time(const char *text, int64_t *out_ms) {
     *out_ms = g_date_time_to_unix(time) * SECOND_MS + g_date_time_get_microsecond(time) / 1000;
     return ERRAND_OK;
 }
+
+bool is_blank(const char *text, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        if (!g_ascii_isspace(text[i]))
+            return false;
+    return true;
+}

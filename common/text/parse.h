@@ -5,6 +5,7 @@
 #include <errand/status.h>
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 errand_status parse_integer(const char *text, int64_t min, int64_t max, int64_t *out);
@@ -24,3 +25,6 @@ errand_status parse_rate(const char *text, int64_t *count, int64_t *per_ms);
 
 /* ISO 8601 with "Z" or an offset, as Unix time. A time without either is refused. */
 errand_status parse_time(const char *text, int64_t *out_ms);
+
+/* Empty, or nothing but white space. */
+bool is_blank(const char *text, size_t size);

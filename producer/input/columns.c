@@ -2,6 +2,7 @@
 
 #include "input/lines.h"
 #include "text/format.h"
+#include "text/parse.h"
 #include "text/suggest.h"
 
 #include <inttypes.h>

@@ -1,5 +1,7 @@
 #include "input/layout.h"
 
+#include "text/parse.h"
+
 #include <string.h>
 
 enum { TITLE_ROWS_MAX = 10 };

@@ -13,13 +13,6 @@ void lines_finish(struct lines *lines) {
     g_string_free(lines->partial, TRUE);
 }
 
-bool is_blank(const char *text, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        if (!g_ascii_isspace(text[i]))
-            return false;
-    return true;
-}
-
 errand_status refuse_long_row(void) {
     return errand_fail(ERRAND_TOO_LARGE, "the row is over the payload limit of %d bytes",
                        ERRAND_PAYLOAD_MAX);

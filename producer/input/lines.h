@@ -27,7 +27,5 @@ void lines_finish(struct lines *lines);
 errand_status lines_feed(struct lines *lines, const char *text, size_t size);
 errand_status lines_end(struct lines *lines);
 
-bool is_blank(const char *text, size_t size);
-
 /* ERRAND_TOO_LARGE, for a line or a row that cannot be a payload. */
 errand_status refuse_long_row(void);

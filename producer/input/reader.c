@@ -3,6 +3,7 @@
 #include "input/json.h"
 #include "input/lines.h"
 #include "input/table.h"
+#include "text/parse.h"
 
 struct reader {
     const struct reader_options *options;

@@ -74,7 +74,7 @@ errand_status serve_submit(struct exchange *exchange) {
     return ERRAND_OK;
 }
 
-/* A copy of `request` for each line of its payload that is not empty. */
+/* A copy of `request` for each line of its payload that is not blank. */
 static errand_status split_lines(errand *e, errand_request request, GArray *requests) {
     const char *line = request.payload;
     const char *end = line + request.size;
@@ -85,7 +85,7 @@ static errand_status split_lines(errand *e, errand_request request, GArray *requ
         if (newline && request.size > 0 && newline[-1] == '\r')
             request.size--;
         line = newline ? newline + 1 : end;
-        if (request.size == 0)
+        if (is_blank(request.payload, request.size))
             continue;
         if (requests->len == BATCH_JOBS_MAX)
             return errand_fail(ERRAND_TOO_LARGE, "a batch holds at most %d jobs", BATCH_JOBS_MAX);

@@ -30,10 +30,11 @@ def test_wait_gives_results_in_input_order(errand, mode):
 
 
 def test_json_describes_ids_and_outcomes(errand):
-    serve(errand, q=picky(), echo={"command": ["cat"]})
+    serve(errand, q=picky(), echo={"command": ["cat"]}, raw={"command": ["printf", r"\377"]})
     assert errand.producer("idle", "-5", "--json").json()["id"] == errand.jobs()[0]["id"]
     done = errand.producer("echo", "서울\n", "--wait", "--json").json()
     assert (done["state"], done["result"]) == ("done", "서울\n")
+    assert errand.producer("raw", "x", "--wait", "--json").json()["result_base64"] == "/w=="
     dead = errand.producer("q", "why", "--wait", "--json", expect=1).json()
     assert dead["state"] == "dead"
     assert dead["error"].endswith("why")

@@ -58,7 +58,7 @@ def test_a_batch_is_a_job_per_line_and_one_bad_line_refuses_all(errand, mode):
     assert "line 2" in api.post(path, "no\n" + "x" * 1_000_001, expect=413)["error"]
     assert "10000" in api.post(path, "no\n" * 10_001, expect=413)["error"]
     api.post(path, "\n", expect=400)
-    assert len(set(api.post(path, "a\r\n\nb\nc", expect=202, key="k")["ids"])) == 3
+    assert len(set(api.post(path, "a\r\n\n \t\nb\nc", expect=202, key="k")["ids"])) == 3
     wait_until(lambda: len(lines(errand.dir / "ran")) >= 3, "the jobs to run")
     assert (errand.dir / "ran").read_bytes() == b"a\nb\nc\n"
 
