@@ -20,15 +20,15 @@ static errand_status find_function_settings(errand *e, const char *name, bool ha
     return ERRAND_OK;
 }
 
-errand_status errand_handle(errand *e, const char *name, errand_handler handler, void *context) {
+errand_status errand_register(errand *e, const char *name, errand_handler handler, void *context) {
     struct handler_settings *settings = NULL;
     errand_status status = find_function_settings(e, name, handler != NULL, &settings);
     return status ? status
                   : engine_add_handler(e->engine, settings, runner_for_function(handler, context));
 }
 
-errand_status errand_handle_batch(errand *e, const char *name, errand_batch_handler handler,
-                                  void *context) {
+errand_status errand_register_batch(errand *e, const char *name, errand_batch_handler handler,
+                                    void *context) {
     struct handler_settings *settings = NULL;
     errand_status status = find_function_settings(e, name, handler != NULL, &settings);
     return status ? status
@@ -57,7 +57,7 @@ static errand_status add_by_name(errand *e, const char *name) {
     return add_configured(e, handler);
 }
 
-errand_status errand_handle_configured(errand *e, const char *name) {
+errand_status errand_register_configured(errand *e, const char *name) {
     errand_status status = handle_check(e);
     if (status || name)
         return status ? status : add_by_name(e, name);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/random.h>
 
-errand_status errand_validate(errand *e, const errand_request *request) {
+errand_status errand_validate_request(errand *e, const errand_request *request) {
     errand_status status = handle_check(e);
     return status ? status : validate_requests(e->settings, request, 1);
 }
@@ -46,8 +46,9 @@ errand_status errand_submit(errand *e, const errand_request *request, errand_id 
     return status;
 }
 
-errand_status errand_submit_in(errand *e, struct sqlite3 *db, const errand_request *requests,
-                               size_t count, errand_id *ids) {
+errand_status errand_submit_in_transaction(errand *e, struct sqlite3 *db,
+                                           const errand_request *requests, size_t count,
+                                           errand_id *ids) {
     errand_status status = handle_check(e);
     if (status ||
         (status = feature_require(e->settings, FEATURE_TRANSACTION, "a submit in a transaction")))

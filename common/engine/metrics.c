@@ -2,7 +2,7 @@
 
 #include "engine/intake.h"
 
-static const int64_t bounds_us[ERRAND_BUCKETS] = {
+static const int64_t bounds_us[ERRAND_HISTOGRAM_BUCKETS] = {
     100,     1000,    5000,     10000,    50000,     100000,    250000,     500000,
     1000000, 5000000, 10000000, 30000000, 120000000, 600000000, 3600000000, INT64_MAX,
 };

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-errand_status errand_async_call(const char *executor, errand_task_fn run, const void *arguments,
-                                size_t size, errand_future **future) {
+errand_status errand_async_submit(const char *executor, errand_task_fn run, const void *arguments,
+                                  size_t size, errand_future **future) {
     void *copy = malloc(size);
     if (!copy)
         return fail_out_of_memory();

@@ -235,19 +235,19 @@ static errand_status start(errand_executor *executor, errand_task task, int64_t 
     return ERRAND_OK;
 }
 
-errand_status errand_schedule_after(errand_executor *executor, errand_task task, int64_t delay_ms,
-                                    errand_future **future) {
+errand_status errand_executor_schedule_after(errand_executor *executor, errand_task task,
+                                             int64_t delay_ms, errand_future **future) {
     return start(executor, task, delay_ms, ONCE, 0, future);
 }
 
-errand_status errand_schedule_at_fixed_rate(errand_executor *executor, errand_task task,
-                                            int64_t delay_ms, int64_t period_ms,
-                                            errand_future **future) {
+errand_status errand_executor_schedule_at_fixed_rate(errand_executor *executor, errand_task task,
+                                                     int64_t delay_ms, int64_t period_ms,
+                                                     errand_future **future) {
     return start(executor, task, delay_ms, FIXED_RATE, period_ms, future);
 }
 
-errand_status errand_schedule_with_fixed_delay(errand_executor *executor, errand_task task,
-                                               int64_t delay_ms, int64_t pause_ms,
-                                               errand_future **future) {
+errand_status errand_executor_schedule_with_fixed_delay(errand_executor *executor, errand_task task,
+                                                        int64_t delay_ms, int64_t pause_ms,
+                                                        errand_future **future) {
     return start(executor, task, delay_ms, FIXED_DELAY, pause_ms, future);
 }

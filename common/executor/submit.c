@@ -179,8 +179,9 @@ static NOINLINE errand_status submit_with_care(errand_executor *executor, errand
     return status;
 }
 
-errand_status errand_executor_call(errand_executor *executor, errand_task_fn run, void *argument,
-                                   void (*dropped)(void *), errand_future **future) {
+errand_status errand_executor_submit_fn(errand_executor *executor, errand_task_fn run,
+                                        void *argument, void (*dropped)(void *),
+                                        errand_future **future) {
     if (UNLIKELY(!executor || !run || executor_is_inherited(executor) ||
                  executor->options.decorator.around))
         return submit_with_care(executor, run, argument, dropped, future);

@@ -33,7 +33,7 @@ static void run_together(errand_job *const *jobs, size_t count, void *state) {
         was_told |= jobs[i]->handler_knows_of_stop;
     for (size_t i = 0; was_told && i < count; i++)
         if (!jobs[i]->concluded)
-            errand_job_retry_after(jobs[i], 0);
+            errand_job_postpone(jobs[i], 0);
 }
 
 static struct runner runner_for(errand_batch_handler run, struct function function) {

@@ -60,7 +60,7 @@ void pending_retry(struct pending *pending, const char *error) {
     for (size_t i = 0; i < pending->count; i++) {
         errand_job *job = pending->jobs[i];
         if (any_stopped && !errand_job_should_stop(job))
-            errand_job_retry_after(job, 0);
+            errand_job_postpone(job, 0);
         else
             errand_job_retry(job, "%s", error);
     }

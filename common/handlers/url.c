@@ -80,7 +80,7 @@ static void fail_by_status(errand_job *job, const struct connection *connection,
                            const char *error) {
     long status = connection->status;
     if (status == HTTP_TOO_MANY_REQUESTS && connection->retry_after_ms > 0) {
-        errand_job_retry_after(job, connection->retry_after_ms);
+        errand_job_postpone(job, connection->retry_after_ms);
     } else if (status == HTTP_TOO_MANY_REQUESTS || status == HTTP_REQUEST_TIMEOUT ||
                status / 100 == 5) {
         errand_job_retry(job, "%s", error);

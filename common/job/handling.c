@@ -86,7 +86,7 @@ errand_outcome errand_job_give_up(errand_job *job, const char *format, ...) {
     return ERRAND_GIVE_UP;
 }
 
-errand_outcome errand_job_retry_after(errand_job *job, int64_t delay_ms) {
+errand_outcome errand_job_postpone(errand_job *job, int64_t delay_ms) {
     conclude(job, ERRAND_RETRY, NULL, 0);
     job->postponed = true;
     job->postponed_ms = CLAMP(delay_ms, 0, DELAY_MAX_MS);

@@ -70,7 +70,7 @@ struct errand_job {
     bool ran;
     bool concluded; /* by one of the outcome calls */
     errand_outcome outcome;
-    bool postponed;       /* by errand_job_retry_after() */
+    bool postponed;       /* by errand_job_postpone() */
     int64_t postponed_ms; /* the least wait before a retry, even one that spends an attempt */
     char *output;         /* the result or the error, followed by a NUL; or NULL */
     size_t output_size;

@@ -62,7 +62,7 @@ int main(int argc, char **argv) {
     bool direct = strcmp(argv[1], "direct") == 0, handles = strcmp(argv[1], "handle") == 0;
     if (errand_plugin_open("mail", NULL) || (!direct && open_queue()) ||
         (handles &&
-         (errand_handle(queue, "mail", errand_plugin_handle, NULL) || errand_start(queue)))) {
+         (errand_register(queue, "mail", errand_plugin_handle, NULL) || errand_start(queue)))) {
         fprintf(stderr, "shop: %s\n", errand_last_error());
         return 1;
     }

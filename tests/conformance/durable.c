@@ -119,7 +119,7 @@ static void submit_in_transaction(struct rig *rig, sqlite3 *db, const char *payl
     errand_request request = {"work", payload, strlen(payload), .key = "k"};
     assert_int_equal(sqlite3_exec(db, "BEGIN; INSERT INTO orders VALUES (1)", 0, 0, 0), SQLITE_OK);
     sqlite3_int64 order = sqlite3_last_insert_rowid(db);
-    assert_ok(errand_submit_in(rig->e, db, &request, 1, id));
+    assert_ok(errand_submit_in_transaction(rig->e, db, &request, 1, id));
     assert_int_equal(sqlite3_last_insert_rowid(db), order);
     assert_int_equal(sqlite3_exec(db, ending, NULL, NULL, NULL), SQLITE_OK);
 }
@@ -134,8 +134,9 @@ static void a_job_shares_the_fate_of_the_applications_transaction(void **state) 
                                                      : "share-db=true");
     rig_start(rig, "work");
     errand_id id;
-    assert_int_equal(errand_submit_in(rig->e, db, &(errand_request){.queue = "work"}, 1, &id),
-                     ERRAND_INVALID);
+    assert_int_equal(
+        errand_submit_in_transaction(rig->e, db, &(errand_request){.queue = "work"}, 1, &id),
+        ERRAND_INVALID);
     submit_in_transaction(rig, db, "first", "COMMIT", &id);
     submit_in_transaction(rig, db, "undone", "ROLLBACK", &id);
     submit_in_transaction(rig, db, "second", "COMMIT", &id);

@@ -48,8 +48,8 @@ static errand_outcome take_a_while(errand_job *job, void *rig) {
 /* Gives handlers a and b `count` jobs each. Neither may be left waiting for all of the other's. */
 static void assert_turns_are_taken(struct rig *rig, int count, const char *microseconds) {
     rig_open(rig, "");
-    assert_ok(errand_handle(rig->e, "a", take_a_while, rig));
-    assert_ok(errand_handle(rig->e, "b", take_a_while, rig));
+    assert_ok(errand_register(rig->e, "a", take_a_while, rig));
+    assert_ok(errand_register(rig->e, "b", take_a_while, rig));
     for (int i = 0; i < 2 * count; i++)
         submit(rig, microseconds, .queue = i % 2 ? "b" : "a");
     assert_ok(errand_run_until_empty(rig->e));
@@ -107,7 +107,7 @@ static void each_job_of_a_batch_has_its_own_outcome(void **state) {
     rig_configure(rig, "handlers.work.batch=10\nhandlers.work.concurrency=1\n"
                        "handlers.work.backoff.initial=1ms");
     rig_open(rig, "");
-    assert_ok(errand_handle_batch(rig->e, "work", handle_batch, rig));
+    assert_ok(errand_register_batch(rig->e, "work", handle_batch, rig));
     submit(rig, "give up");
     submit(rig, "fail 1");
     rig_submit_numbers(rig, 1003, 0);
@@ -130,7 +130,7 @@ static void a_batch_that_stops_early_leaves_no_job_unrun(void **state) {
     rig_configure(rig, "handlers.work.batch=3\nhandlers.work.concurrency=1\n"
                        "handlers.work.timeout=20ms\nhandlers.work.backoff.initial=1ms");
     rig_open(rig, "");
-    assert_ok(errand_handle_batch(rig->e, "work", handle_first_only, rig));
+    assert_ok(errand_register_batch(rig->e, "work", handle_first_only, rig));
     rig_submit_numbers(rig, 3, 0);
     assert_ok(errand_run_until_empty(rig->e));
     assert_int_equal(rig_run_count(rig), 3);
@@ -151,7 +151,7 @@ static void metrics_count_every_run(void **state) {
     errand_list_metrics(rig->e, keep_metrics, &metrics);
     assert_true(metrics.done == 1 && metrics.retried == 2 && metrics.dead == 1);
     uint64_t runs = 0;
-    for (int i = 0; i < ERRAND_BUCKETS; i++)
+    for (int i = 0; i < ERRAND_HISTOGRAM_BUCKETS; i++)
         runs += metrics.run.counts[i];
     assert_int_equal(runs, 4);
 }

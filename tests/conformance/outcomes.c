@@ -61,7 +61,7 @@ static void a_returned_status_is_a_retry_whose_error_arrives_whole(void **state)
     g_autofree char *longest = g_strnfill(ERRAND_ERROR_MAX, 'e');
     rig_configure(rig, "handlers.work.max-attempts=2\nhandlers.work.backoff.initial=1ms");
     rig_open(rig, "");
-    assert_ok(errand_handle(rig->e, "work", fail_with_payload, NULL));
+    assert_ok(errand_register(rig->e, "work", fail_with_payload, NULL));
     assert_ok(errand_start(rig->e));
     assert_dies_of(call(rig, longest), longest);
     assert_eventually(rig_list(rig, (errand_filter){.state = ERRAND_STATE_DEAD}).attempts == 2);

@@ -41,7 +41,7 @@ static void options_beyond_the_mode_name_the_modes_that_have_them(void **state) 
     errand_status expected = mode_under_test == MODE_SQLITE ? ERRAND_OK : ERRAND_UNSUPPORTED;
     errand_request options[] = {{"work", .priority = 1}, {"work", .unique = "u"}};
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        assert_int_equal(errand_validate(rig->e, &options[i]), expected);
+        assert_int_equal(errand_validate_request(rig->e, &options[i]), expected);
         if (expected)
             assert_contains(errand_last_error(), "needs sqlite mode");
     }
@@ -73,10 +73,10 @@ static void a_filter_never_selects_more_than_it_says(void **state) {
 static void a_handler_is_registered_once_and_before_the_start(void **state) {
     struct rig *rig = *state;
     rig_open(rig, "work");
-    assert_int_equal(errand_handle(rig->e, "work", rig_handle, rig), ERRAND_INVALID);
-    assert_int_equal(errand_handle_configured(rig->e, "other"), ERRAND_INVALID);
+    assert_int_equal(errand_register(rig->e, "work", rig_handle, rig), ERRAND_INVALID);
+    assert_int_equal(errand_register_configured(rig->e, "other"), ERRAND_INVALID);
     assert_ok(errand_start(rig->e));
-    assert_int_equal(errand_handle(rig->e, "late", rig_handle, rig), ERRAND_INVALID);
+    assert_int_equal(errand_register(rig->e, "late", rig_handle, rig), ERRAND_INVALID);
     assert_contains(errand_last_error(), "too late");
 }
 

@@ -98,7 +98,7 @@ static errand_outcome act(struct rig *rig, errand_job *job, bool is_repeat) {
     if (g_str_has_prefix(payload, "give up"))
         return errand_job_give_up(job, "no use: %s", payload);
     if (g_str_has_prefix(payload, "later ") && !is_repeat)
-        return errand_job_retry_after(job, number);
+        return errand_job_postpone(job, number);
     if (g_str_has_prefix(payload, "echo"))
         return errand_job_done(job, payload, errand_job_size(job));
     while (g_str_has_prefix(payload, "hold") && !rig->released) {
@@ -151,7 +151,7 @@ errand *rig_open_another(struct rig *rig, const char *handlers) {
     e->settings->now_ms = rig_now_ms;
     g_auto(GStrv) names = g_strsplit(handlers, " ", -1);
     for (char **name = names; *name; name++)
-        assert_ok(errand_handle(e, *name, rig_handle, rig));
+        assert_ok(errand_register(e, *name, rig_handle, rig));
     return e;
 }
 

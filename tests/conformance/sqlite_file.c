@@ -94,7 +94,7 @@ static void a_worker_that_was_given_up_cannot_overwrite_its_successor(void **sta
     struct rig *rig = *state;
     rig_configure(rig, "handlers.work.concurrency=1");
     rig_open(rig, "");
-    assert_ok(errand_handle(rig->e, "work", finish_late, rig));
+    assert_ok(errand_register(rig->e, "work", finish_late, rig));
     assert_ok(errand_start(rig->e));
     errand_id id = submit(rig, "echo fresh");
     assert_eventually(rig_counts(rig, "work").running == 1);

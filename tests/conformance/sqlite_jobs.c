@@ -121,7 +121,7 @@ static void retrying_all_delayed_jobs_spends_one_attempt_of_each(void **state) {
     struct rig *rig = *state;
     rig_configure(rig, "handlers.work.backoff.initial=1h\nhandlers.work.backoff.max=1d");
     rig_open(rig, "");
-    assert_ok(errand_handle(rig->e, "work", always_fail, NULL));
+    assert_ok(errand_register(rig->e, "work", always_fail, NULL));
     assert_ok(errand_start(rig->e));
     rig_submit_numbers(rig, JOBS, 0);
     assert_eventually(rig_counts(rig, "work").delayed == JOBS);
@@ -190,7 +190,7 @@ static void progress_attempts_and_results_are_kept(void **state) {
     struct rig *rig = *state;
     rig_configure(rig, "handlers.work.backoff.initial=1ms");
     rig_open(rig, "");
-    assert_ok(errand_handle(rig->e, "work", report_progress, rig));
+    assert_ok(errand_register(rig->e, "work", report_progress, rig));
     errand_id retried = submit(rig, "fail 2"), echoed = submit(rig, "echo this");
     assert_ok(errand_run_until_empty(rig->e));
     struct listed shown = rig_show(rig, retried);

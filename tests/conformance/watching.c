@@ -25,7 +25,7 @@ static void start_handlers(struct rig *rig, const char *handlers, const char *sl
     rig_open(rig, "");
     for (char **name = names; *name; name++)
         assert_ok(
-            errand_handle(rig->e, *name, strcmp(*name, slow) ? say_name_at_once : say_name, rig));
+            errand_register(rig->e, *name, strcmp(*name, slow) ? say_name_at_once : say_name, rig));
     assert_ok(errand_start(rig->e));
 }
 

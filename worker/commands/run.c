@@ -70,10 +70,10 @@ static errand_status configure(struct cli *cli) {
 
 static errand_status register_handlers(errand *e) {
     if (!flags.handlers && !flags.queue)
-        return errand_handle_configured(e, NULL);
-    errand_status status = flags.queue ? errand_handle_configured(e, flags.queue) : ERRAND_OK;
+        return errand_register_configured(e, NULL);
+    errand_status status = flags.queue ? errand_register_configured(e, flags.queue) : ERRAND_OK;
     for (char **name = flags.handlers; name && *name && status == ERRAND_OK; name++)
-        status = errand_handle_configured(e, *name);
+        status = errand_register_configured(e, *name);
     return status;
 }
 

@@ -49,11 +49,11 @@ static GPtrArray *lane_take(struct lane *lane) {
 }
 
 errand_status request_prepare(errand *e, errand_request *request) {
-    errand_status status = errand_validate(e, request);
+    errand_status status = errand_validate_request(e, request);
     if (status == ERRAND_OK || !request->traceparent)
         return status;
     request->traceparent = NULL;
-    return errand_validate(e, request);
+    return errand_validate_request(e, request);
 }
 
 static void submit(errand *e, GPtrArray *batch) {

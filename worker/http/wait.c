@@ -89,7 +89,7 @@ static errand_status time_out(void *outcome, G_GNUC_UNUSED void **value) {
 static errand_status start_timer(struct wait *wait, int64_t ms) {
     errand_task task = {time_out, errand_future_ref(wait->outcome), drop_timer};
     errand_status status =
-        errand_schedule_after(wait->exchange->service->timers, task, ms, &wait->timer);
+        errand_executor_schedule_after(wait->exchange->service->timers, task, ms, &wait->timer);
     if (status != ERRAND_OK)
         drop_timer(wait->outcome);
     return status;

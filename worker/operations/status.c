@@ -73,8 +73,8 @@ static void add_executor(const errand_executor_info *executor, void *list) {
 static json_t *value_histogram(const errand_histogram *histogram) {
     json_t *bounds = json_array();
     json_t *counts = json_array();
-    for (int i = 0; i < ERRAND_BUCKETS; i++) {
-        if (i < ERRAND_BUCKETS - 1)
+    for (int i = 0; i < ERRAND_HISTOGRAM_BUCKETS; i++) {
+        if (i < ERRAND_HISTOGRAM_BUCKETS - 1)
             json_array_append_new(bounds, json_integer(histogram->bounds_us[i]));
         json_array_append_new(counts, json_integer((json_int_t)histogram->counts[i]));
     }

@@ -12,7 +12,7 @@ json_t *value_text(const char *text) {
 }
 
 json_t *value_count(int64_t count) {
-    return count == ERRAND_UNKNOWN ? json_null() : json_integer(count);
+    return count == ERRAND_COUNT_UNKNOWN ? json_null() : json_integer(count);
 }
 
 json_t *value_time(int64_t unix_ms) {

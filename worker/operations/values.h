@@ -7,7 +7,7 @@
 /* null for NULL. Invalid UTF-8 becomes U+FFFD. */
 json_t *value_text(const char *text);
 
-/* null for ERRAND_UNKNOWN. */
+/* null for ERRAND_COUNT_UNKNOWN. */
 json_t *value_count(int64_t count);
 
 /* ISO 8601; null for 0. */

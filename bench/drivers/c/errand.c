@@ -102,7 +102,7 @@ static errand_outcome handle(errand_job *job, void *copy) {
         check(errand_job_progress(job, 50, NULL));
     if (tally_run(GPOINTER_TO_INT(copy), errand_job_payload(job)))
         return ERRAND_DONE;
-    return options.retry_after ? errand_job_retry_after(job, 1) : errand_job_retry(job, "planned");
+    return options.retry_after ? errand_job_postpone(job, 1) : errand_job_retry(job, "planned");
 }
 
 static void handle_batch(errand_job *const *jobs, size_t count, void *copy) {
@@ -114,8 +114,8 @@ void subject_start(void) {
     for (int i = 0; i < handler_count(); i++) {
         g_autofree char *name = handler_name(i);
         void *copy = GINT_TO_POINTER(i / options.queues);
-        check(options.handler_batch ? errand_handle_batch(subject, name, handle_batch, copy)
-                                    : errand_handle(subject, name, handle, copy));
+        check(options.handler_batch ? errand_register_batch(subject, name, handle_batch, copy)
+                                    : errand_register(subject, name, handle, copy));
     }
     check(errand_start(subject));
 }
@@ -183,7 +183,8 @@ void producer_submit(struct producer *producer, int first, int count, const char
         };
     if (producer->db) {
         database_run(producer->db, "BEGIN IMMEDIATE");
-        check(errand_submit_in(subject, producer->db, producer->requests, count, producer->ids));
+        check(errand_submit_in_transaction(subject, producer->db, producer->requests, count,
+                                           producer->ids));
         database_run(producer->db, "COMMIT");
     } else {
         check(errand_submit_many(subject, producer->requests, count, producer->ids));

@@ -93,7 +93,9 @@ def schedules(session: Session) -> Iterable[Line]:
     """1,000 schedules that are always due"""
     for jobs in COUNTS:
         line = Line("schedules", f"At least {jobs:,} ticks", "jobs/s", [])
-        yield from session.compare([line], {ERRAND: partial(tick_rate, session, session.scale(jobs))})
+        yield from session.compare(
+            [line], {ERRAND: partial(tick_rate, session, session.scale(jobs))}
+        )
 
 
 # Each command, the state that it leaves the jobs in, and its words.

@@ -93,7 +93,9 @@ def submit(session: Session) -> Iterable[Line]:
 
     measure(10_000, bare=True)  # warms the broker
     for batch in (10_000, 100_000):
-        line = Line("kafka", f"Submit {batch:,} a call, `acks=all`", "jobs/s", [Target(0.7, [BARE])])
+        line = Line(
+            "kafka", f"Submit {batch:,} a call, `acks=all`", "jobs/s", [Target(0.7, [BARE])]
+        )
         subjects = {ERRAND: partial(measure, batch, False), BARE: partial(measure, batch, True)}
         yield from session.compare([line], subjects)
 

@@ -113,7 +113,7 @@ static gboolean show_worker(void *client_id, void *handlers, void *context) {
     visit->visit(&(errand_worker_info){.name = ours ? parts[1] : client_id,
                                        .handlers = handlers,
                                        .started_ms = ours ? g_ascii_strtoll(parts[2], NULL, 10) : 0,
-                                       .running = ERRAND_UNKNOWN},
+                                       .running = ERRAND_COUNT_UNKNOWN},
                  visit->context);
     return false;
 }

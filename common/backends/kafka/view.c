@@ -68,7 +68,7 @@ struct view *view_create(const struct route *route, const struct standing *stand
         .handler = route->handler,
         .queue = route->queue,
         .state = state,
-        .progress = ERRAND_UNKNOWN,
+        .progress = ERRAND_COUNT_UNKNOWN,
         .key = own(view, g_strdup(record_key(record, key))),
         .traceparent = own(view, g_strdup(record->envelope.traceparent)),
         .payload = copy_bytes(view, message->payload, message->len),

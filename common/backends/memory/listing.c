@@ -18,7 +18,7 @@ static errand_handler_info summarize(const struct shelf *shelf, int64_t now_ms) 
                                 .done = shelf->ended[ERRAND_STATE_DONE],
                                 .dead = shelf->ended[ERRAND_STATE_DEAD],
                                 .cancelled = shelf->ended[ERRAND_STATE_CANCELLED],
-                                .lag = ERRAND_UNKNOWN,
+                                .lag = ERRAND_COUNT_UNKNOWN,
                                 .workers = 1};
     for (const GList *link = shelf->records.head; link; link = link->next) {
         const struct record *record = link->data;
@@ -68,7 +68,7 @@ static errand_job_info describe(const struct record *record, int64_t now_ms) {
                             .queue = job->handler->queue,
                             .state = state_of(record, now_ms),
                             .attempts = job->attempts,
-                            .progress = ERRAND_UNKNOWN,
+                            .progress = ERRAND_COUNT_UNKNOWN,
                             .key = job->key,
                             .traceparent = job->traceparent,
                             .error = record->error,

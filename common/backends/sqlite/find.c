@@ -82,7 +82,7 @@ static void add_job(struct helping *helping, const struct span *span, sqlite3_st
         .state = public_state(span, helping->walk.now_ms),
         .attempts = (int)span->attempts,
         .priority = (int)span->priority,
-        .progress = has_progress ? sqlite3_column_int(row, PERCENT) : ERRAND_UNKNOWN,
+        .progress = has_progress ? sqlite3_column_int(row, PERCENT) : ERRAND_COUNT_UNKNOWN,
         .progress_note = copy_text(helping, row, NOTE),
         .key = copy_text(helping, row, KEY),
         .traceparent = copy_text(helping, row, TRACE),

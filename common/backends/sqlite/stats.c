@@ -79,7 +79,7 @@ errand_status sqlite_stats(struct backend *backend, errand_handler_visitor visit
         errand_handler_info info = {.name = column_text(row, 1),
                                     .queue = column_text(row, 2),
                                     .paused = sqlite3_column_int(row, 3),
-                                    .lag = ERRAND_UNKNOWN,
+                                    .lag = ERRAND_COUNT_UNKNOWN,
                                     .oldest_age_ms = oldest_age_ms(db, handler, now_ms)};
         info.workers = count_workers(store, db, info.name);
         add_counts(db, handler, now_ms, &info);

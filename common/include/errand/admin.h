@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /* A count that this mode cannot know. */
-#define ERRAND_UNKNOWN (-1)
+#define ERRAND_COUNT_UNKNOWN (-1)
 
 typedef enum errand_state {
     ERRAND_STATE_ANY,
@@ -71,7 +71,7 @@ typedef struct errand_job_info {
     errand_state state;
     int attempts;
     int priority;
-    int progress; /* percent, or ERRAND_UNKNOWN */
+    int progress; /* percent, or ERRAND_COUNT_UNKNOWN */
     const char *progress_note;
     const char *key, *traceparent, *error; /* each may be NULL */
     const char *payload;                   /* no NUL follows this or the result */
@@ -134,13 +134,13 @@ typedef void (*errand_executor_visitor)(const errand_executor_info *executor, vo
 ERRAND_API errand_status errand_list_executors(errand *e, errand_executor_visitor visit,
                                                void *context);
 
-enum { ERRAND_BUCKETS = 16 };
+enum { ERRAND_HISTOGRAM_BUCKETS = 16 };
 
 /* counts[i] is the number of values above bounds_us[i - 1] and up to bounds_us[i]. The last bound
  * is INT64_MAX. */
 typedef struct errand_histogram {
     const int64_t *bounds_us;
-    uint64_t counts[ERRAND_BUCKETS];
+    uint64_t counts[ERRAND_HISTOGRAM_BUCKETS];
     uint64_t sum_us;
 } errand_histogram;
 

@@ -52,8 +52,8 @@
     ERRAND_ASYNC_DECLARE(__VA_ARGS__) {                                                            \
         struct ERRAND_PRIVATE_NAME(errand_call_, __VA_ARGS__) errand_call = {                      \
             ERRAND_PRIVATE_EACH(ARGUMENT, __VA_ARGS__) 0};                                         \
-        return errand_async_call(executor, ERRAND_PRIVATE_NAME(errand_run_, __VA_ARGS__),          \
-                                 &errand_call, sizeof errand_call, errand_result);                 \
+        return errand_async_submit(executor, ERRAND_PRIVATE_NAME(errand_run_, __VA_ARGS__),        \
+                                   &errand_call, sizeof errand_call, errand_result);               \
     }                                                                                              \
     static errand_status ERRAND_PRIVATE_NAME(errand_body_, __VA_ARGS__)(                           \
         ERRAND_PRIVATE_EACH(PARAMETER, __VA_ARGS__) void **value __attribute__((unused)))
@@ -64,9 +64,9 @@ extern "C" {
 #endif
 
 /* Submits `run` to the named executor with a copy of `arguments`, which `run` must free(). */
-ERRAND_API errand_status errand_async_call(const char *executor, errand_task_fn run,
-                                           const void *arguments, size_t size,
-                                           errand_future **future);
+ERRAND_API errand_status errand_async_submit(const char *executor, errand_task_fn run,
+                                             const void *arguments, size_t size,
+                                             errand_future **future);
 
 #ifdef __cplusplus
 }

@@ -62,12 +62,12 @@ ERRAND_API errand_status errand_submit_many(errand *e, const errand_request *req
                                             errand_id *ids);
 
 /* Submits as part of the transaction open on `db`, the caller's own connection to errand's file. */
-ERRAND_API errand_status errand_submit_in(errand *e, struct sqlite3 *db,
-                                          const errand_request *requests, size_t count,
-                                          errand_id *ids);
+ERRAND_API errand_status errand_submit_in_transaction(errand *e, struct sqlite3 *db,
+                                                      const errand_request *requests, size_t count,
+                                                      errand_id *ids);
 
 /* Says whether errand_submit() would accept the request's names, sizes and options. */
-ERRAND_API errand_status errand_validate(errand *e, const errand_request *request);
+ERRAND_API errand_status errand_validate_request(errand *e, const errand_request *request);
 
 /* A future for each job's outcome at `handler`: an errand_result, ERRAND_FAILED with the error of a
  * dead job, ERRAND_CANCELLED, ERRAND_NOT_FOUND, or ERRAND_CLOSED if errand is closed first. NULL
@@ -89,13 +89,13 @@ ERRAND_API errand_status errand_group_close(errand *e, errand_group *group);
 ERRAND_API void errand_group_abandon(errand *e, errand_group *group);
 
 /* Registers a handler with the settings under `handlers.<name>`, if there are any. */
-ERRAND_API errand_status errand_handle(errand *e, const char *name, errand_handler handler,
-                                       void *context);
-ERRAND_API errand_status errand_handle_batch(errand *e, const char *name,
-                                             errand_batch_handler handler, void *context);
+ERRAND_API errand_status errand_register(errand *e, const char *name, errand_handler handler,
+                                         void *context);
+ERRAND_API errand_status errand_register_batch(errand *e, const char *name,
+                                               errand_batch_handler handler, void *context);
 
 /* Registers a plugin, command, process or url handler from the config; NULL means all of them. */
-ERRAND_API errand_status errand_handle_configured(errand *e, const char *name);
+ERRAND_API errand_status errand_register_configured(errand *e, const char *name);
 
 /* Starts the handlers and the schedules on background threads. */
 ERRAND_API errand_status errand_start(errand *e);

@@ -108,14 +108,14 @@ ERRAND_API errand_status errand_executor_create(const errand_executor_options *o
                                                 errand_executor **executor);
 
 /* errand_executor_submit() with the task's fields passed in registers, which is faster. */
-ERRAND_API errand_status errand_executor_call(errand_executor *executor, errand_task_fn run,
-                                              void *argument, void (*dropped)(void *),
-                                              errand_future **future);
+ERRAND_API errand_status errand_executor_submit_fn(errand_executor *executor, errand_task_fn run,
+                                                   void *argument, void (*dropped)(void *),
+                                                   errand_future **future);
 
 /* With a NULL `future` the task is fire and forget, and a failure goes to on_error. */
 static inline errand_status errand_executor_submit(errand_executor *executor, errand_task task,
                                                    errand_future **future) {
-    return errand_executor_call(executor, task.run, task.argument, task.dropped, future);
+    return errand_executor_submit_fn(executor, task.run, task.argument, task.dropped, future);
 }
 
 /* An idle thread, else a new thread up to the maximum, else the queue, else ERRAND_REJECTED. Never

@@ -55,7 +55,7 @@ ERRAND_API errand_outcome errand_job_retry(errand_job *job, const char *format, 
 ERRAND_API errand_outcome errand_job_give_up(errand_job *job, const char *format, ...)
     ERRAND_PRINTF(2, 3);
 /* "Not now": runs the job again after `delay_ms`, and spends no attempt. */
-ERRAND_API errand_outcome errand_job_retry_after(errand_job *job, int64_t delay_ms);
+ERRAND_API errand_outcome errand_job_postpone(errand_job *job, int64_t delay_ms);
 
 /* True once the job has timed out, is cancelled or has outlasted a shutdown. The handler should
  * then return ERRAND_RETRY soon. If it returns ERRAND_DONE, the job is done. */

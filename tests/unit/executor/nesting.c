@@ -19,7 +19,7 @@ static errand_status await_child(void *argument, void **value) {
     errand_future *child = NULL;
     errand_future *derived = NULL;
     if (way == DELAYED)
-        errand_schedule_after(pool, task_of(echo, argument), 5, &child);
+        errand_executor_schedule_after(pool, task_of(echo, argument), 5, &child);
     else
         errand_executor_submit(pool, task_of(echo, argument), &child);
     if (way == THROUGH_THEN)

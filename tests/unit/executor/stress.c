@@ -30,7 +30,7 @@ static errand_status submit_somehow(struct ticket *ticket, int way) {
     if (way == 0)
         return errand_executor_offer(pool, task);
     if (way == 1)
-        return errand_schedule_after(pool, task, 0, &ticket->future);
+        return errand_executor_schedule_after(pool, task, 0, &ticket->future);
     return errand_executor_submit(pool, task, way % 2 ? &ticket->future : NULL);
 }
 
