@@ -37,7 +37,7 @@ def race(
 ) -> Iterable[Line]:
     # A thousand jobs take less time than starting the worker does, so they have no target.
     target = Target(0.8 if jobs > 1000 else None, [bare])
-    line = Line("handlers", f"`{kind}`, {jobs:,} jobs", "jobs/s", [target])
+    line = Line("handlers", f"{kind}, {jobs:,} jobs", "jobs/s", [target])
     return session.compare([line], {ERRAND: ours, bare: theirs})
 
 
@@ -48,7 +48,7 @@ def command(session: Session) -> Iterable[Line]:
         xargs = ["sh", "-c", f"seq {jobs} | xargs -P{AT_ONCE} -n1 /bin/true"]
         ours = partial(worker_rate, session, jobs, command=["/bin/true", "{}"])
         yield from race(
-            session, "command", count, ours, "xargs -P", partial(loop_rate, jobs, xargs)
+            session, "`command`", count, ours, "xargs -P", partial(loop_rate, jobs, xargs)
         )
 
 
@@ -59,7 +59,7 @@ def process(session: Session) -> Iterable[Line]:
         jobs = session.scale(count)
         loop = [str(session.build / "bench/bench-pipe"), child, str(jobs), str(AT_ONCE)]
         ours = partial(worker_rate, session, jobs, process=[child], batch=batch)
-        kind = "process" if batch == 1 else f"process` with `batch: {batch}"
+        kind = "`process`" if batch == 1 else f"`process` with `batch: {batch}`"
         yield from race(session, kind, count, ours, "bare pipes", partial(loop_rate, jobs, loop))
 
 
@@ -86,5 +86,5 @@ def url(session: Session) -> Iterable[Line]:
     for count in (1000, 60_000):
         jobs = session.scale(count)
         yield from race(
-            session, "url", count, partial(ours, jobs), "bare libcurl", partial(bare, jobs)
+            session, "`url`", count, partial(ours, jobs), "bare libcurl", partial(bare, jobs)
         )
