@@ -1,15 +1,16 @@
 """Kafka mode on a real broker. errand fills each topic, and every run reads it as a new group."""
 
+import os
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count
 
 from harness.measures import check_all_ran, rate, work_off
-from harness.processes import Child, Report, expect, reports
+from harness.processes import Child, Failure, Report, expect, reports
 from harness.programs import Programs
 from harness.results import ERRAND, Line, Target
 from harness.session import Session
@@ -37,7 +38,8 @@ def topic(session: Session) -> Iterator[Driver]:
     try:
         yield driver
     finally:
-        driver.run("remove", Work(1))
+        with suppress(Failure):  # a broker that is slow to delete spoils no figure
+            driver.run("remove", Work(1))
 
 
 def as_bare(session: Session, driver: Driver) -> Driver:
@@ -53,10 +55,11 @@ def java(session: Session, subject: str, driver: Driver, work: Work, *more: str)
 
 
 def drain_runs(session: Session, subject: str, driver: Driver, work: Work) -> list[Report]:
+    """Every subject first drains the topic once, which warms the broker too."""
     if subject not in CLASSES:
         reader = driver if subject == ERRAND else as_bare(session, driver)
-        runs = range(session.runs)
-        return [reader.run("drain", replace(work, more=(*work.more, next(groups)))) for _ in runs]
+        runs = (replace(work, more=(*work.more, next(groups))) for _ in range(session.runs + 1))
+        return [reader.run("drain", each) for each in runs][1:]
     with java(session, subject, driver, work) as peer:
         return reports(peer.finish())[1:]
 
@@ -71,6 +74,7 @@ def race(
         sized = replace(work, jobs=session.scale(size * 1000))
         with topic(session) as driver:
             driver.run("submit", sized)
+            os.sync()  # or the first subject would share the cores with the write-back
             for subject in subjects:
                 with session.attempt([line], subject):
                     for report in drain_runs(session, subject, driver, sized):
