@@ -54,14 +54,29 @@ def java(session: Session, subject: str, driver: Driver, work: Work, *more: str)
     return Child([*JAVA, "-cp", session.installed(main), main, *flags])
 
 
-def drain_runs(session: Session, subject: str, driver: Driver, work: Work) -> list[Report]:
+def checked_rate(report: Report, work: Work) -> float:
+    check_all_ran([report], work.jobs)
+    return rate([report], "first_us")
+
+
+def drain_rate(session: Session, subject: str, driver: Driver, work: Work) -> float:
+    reader = driver if subject == ERRAND else as_bare(session, driver)
+    return checked_rate(reader.run("drain", replace(work, more=(*work.more, next(groups)))), work)
+
+
+def drain_with_each(
+    session: Session, line: Line, subjects: list[str], driver: Driver, work: Work
+) -> None:
     """Every subject first drains the topic once, which warms the broker too."""
-    if subject not in CLASSES:
-        reader = driver if subject == ERRAND else as_bare(session, driver)
-        runs = (replace(work, more=(*work.more, next(groups))) for _ in range(session.runs + 1))
-        return [reader.run("drain", each) for each in runs][1:]
-    with java(session, subject, driver, work) as peer:
-        return reports(peer.finish())[1:]
+    in_c = {s: partial(drain_rate, session, s, driver, work) for s in subjects if s not in CLASSES}
+    for subject, warm_up in in_c.items():
+        with session.attempt([line], subject):
+            warm_up()
+    session.compare([line], in_c)
+    for subject in (s for s in subjects if s in CLASSES):
+        with session.attempt([line], subject), java(session, subject, driver, work) as peer:
+            for report in reports(peer.finish())[1:]:
+                line.add(subject, checked_rate(report, work))
 
 
 def race(
@@ -75,11 +90,7 @@ def race(
         with topic(session) as driver:
             driver.run("submit", sized)
             os.sync()  # or the first subject would share the cores with the write-back
-            for subject in subjects:
-                with session.attempt([line], subject):
-                    for report in drain_runs(session, subject, driver, sized):
-                        check_all_ran([report], sized.jobs)
-                        line.add(subject, rate([report], "first_us"))
+            drain_with_each(session, line, subjects, driver, sized)
     yield line
 
 
@@ -179,9 +190,7 @@ def their_flows(session: Session, work: Work, workers: int) -> list[float]:
             for _ in range(session.runs + 1):
                 peer.read()
                 driver.run("submit", work)
-                tally = peer.read()
-                check_all_ran([tally], work.jobs)
-                rates.append(rate([tally], "first_us"))
+                rates.append(checked_rate(peer.read(), work))
             peer.finish()
     return rates[1:]
 
