@@ -113,12 +113,18 @@ static errand_status run_pass(struct pass *pass) {
     return bad_row ? errand_fail(status, "%s", bad_row) : status;
 }
 
+static const char *say_none_went(errand_status status) {
+    if (status == ERRAND_UNAVAILABLE) /* a store that failed may have kept some */
+        return "; no row got an id";
+    return g_str_has_suffix(errand_last_error(), "?") ? " Nothing was submitted"
+                                                      : "; nothing was submitted";
+}
+
 static errand_status explain(errand_status status, const struct options *options,
                              struct sent sent) {
     g_autoptr(GString) text = g_string_new(errand_last_error());
     if (sent.rows == 0 && sent.beyond_gap == 0)
-        g_string_append(text, g_str_has_suffix(text->str, "?") ? " Nothing was submitted"
-                                                               : "; nothing was submitted");
+        g_string_append(text, say_none_went(status));
     if (sent.rows > 0)
         g_string_append_printf(text,
                                "; %" PRId64 " %s submitted, the last from line %" PRId64

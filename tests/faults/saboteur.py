@@ -10,7 +10,7 @@ from pathlib import Path
 from faults.record import now_us
 from support import Errand, built
 
-SWITCHES = ["write_error", "sync_error", "read_error", "clock_offset_s", "cut_pid"]
+SWITCHES = ["write_error", "sync_error", "sync_hangs", "read_error", "clock_offset_s", "cut_pid"]
 CHANGE = struct.Struct("4q")
 SQLITE_FULL, SQLITE_IOERR_READ, SQLITE_IOERR_WRITE, SQLITE_IOERR_FSYNC = 13, 266, 778, 1034
 

@@ -94,6 +94,8 @@ static int shim_truncate(sqlite3_file *file, sqlite3_int64 size) {
 }
 
 static int shim_sync(sqlite3_file *file, int flags) {
+    while (switches->sync_hangs)
+        usleep(1000);
     int error = (int)switches->sync_error;
     if (error)
         return error;

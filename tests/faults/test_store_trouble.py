@@ -1,5 +1,8 @@
 """What SQLite mode does when its file cannot be written, and when the power fails."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from faults.injections import write_lock
@@ -56,6 +59,25 @@ def test_a_failed_sync_gives_no_id(errand):
     errand.submit("h", "x")
     with saboteur.turned("sync_error", SQLITE_IOERR_FSYNC):
         assert not errand.producer("h", "x", expect=1).stdout
+
+
+@pytest.mark.parametrize("producer_dies", [False, True])
+def test_a_job_is_claimed_during_its_sync_and_starts_only_afterwards(errand, producer_dies):
+    saboteur = Saboteur(errand)
+    _, workers = start_gated_job(errand)
+    # A reader keeps the log from starting over, which takes a sync inside the commit.
+    with closing(sqlite3.connect(errand.db)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM errand_format")
+        finish_gated_job(errand)
+        errand.wait_for("h", done=1)
+        with saboteur.turned("sync_hangs", 1):
+            producer = errand.start_producer("h", "x")
+            errand.wait_for("h", running=1)
+            assert not producer.stdout and len(lines(errand.dir / "started")) == 1
+            if producer_dies:
+                producer.kill()
+    errand.wait_for("h", done=2)
+    assert all(worker.running for worker in workers)
 
 
 @pytest.mark.parametrize(("durability", "survives"), [("power", True), ("process", False)])

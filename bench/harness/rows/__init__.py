@@ -13,6 +13,7 @@ ROWS: dict[str, Callable[[Session], Iterable[Line]]] = {
     "submit-threads": queues.submit_from_threads,
     "submit-bulk": queues.submit_in_bulk,
     "submit-single": queues.submit_singly,
+    "submit-processes": queues.submit_from_processes,
     "latency": queues.latency,
     "memory-mode": queues.memory_mode,
     "backlog": backlog.ready,

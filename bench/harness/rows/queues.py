@@ -1,10 +1,12 @@
 """SQLite mode against the embedded and Redis queues. Job counts give each subject a like time."""
 
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
 from harness.measures import check_all_ran, drain_rate, start_latency, submit_rate
+from harness.processes import expect, reports
 from harness.results import ERRAND, Line, Target
 from harness.session import Session
 from harness.subjects import (
@@ -73,6 +75,24 @@ def submit_singly(session: Session) -> Iterable[Line]:
     """submit one at a time, with fsync"""
     line = Line("sqlite", "Submit one at a time, fsync on", "jobs/s", [Target(0.9, PEERS)])
     return race(session, line, submit_rate, Work(0, batch=1), (10, 5, 10, 2, 3, 10, 1, 0.5))
+
+
+def submit_from_processes(session: Session) -> Iterable[Line]:
+    """4 processes that each await the fsync of every job"""
+
+    def measure(subject: Subject) -> float:
+        work = Work(session.scale(2500), batch=1)
+        with subject.fresh(session, work) as driver, ExitStack() as stack:
+            driver.run("submit", Work(1))  # creates the store
+            children = [stack.enter_context(driver.start("submit", work)) for _ in range(4)]
+            ends = [reports(child.finish())[-1] for child in children]
+        expect("jobs stored", max(end["stored"] for end in ends), 4 * work.jobs + 1)
+        last_us = max(end["start_us"] + end["seconds"] * 1e6 for end in ends)
+        return float(4 * work.jobs * 1e6 / (last_us - min(end["start_us"] for end in ends)))
+
+    line = Line("sqlite", "Submit from 4 processes, fsync on", "jobs/s", [Target(None, PEERS)])
+    subjects = (SQLITE, BEANSTALKD, BULLMQ, HONKER, PLAINJOB)
+    return session.compare([line], {s.name: partial(measure, s) for s in subjects})
 
 
 def latency(session: Session) -> Iterable[Line]:

@@ -51,9 +51,8 @@ errand_status change_commit(struct change *change) {
     change_flush(change);
     g_array_unref(change->tallies);
 
-    /* Ringing before the commit lets a worker wake during the sync. It then waits for the write
-     * lock, so it sees the jobs, even if the transaction is an application's and ends much later.
-     */
+    /* Ringing before the commit lets a worker wake meanwhile. It then waits for the write lock, so
+     * it sees the jobs, even if the transaction is an application's and ends much later. */
     if (!db->status && change->has_work)
         bell_ring(&db->board->work);
     errand_status status = db_end(db);

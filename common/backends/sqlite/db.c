@@ -1,13 +1,12 @@
 #include "backends/sqlite/db.h"
 
+#include "backends/sqlite/log.h"
 #include "job/clock.h"
 
 enum {
     READ_WAIT_MS = 5000,
     LOCK_RECHECK_US = 2000, /* another program's commit rings no bell */
     COURTESY_US = 200,
-    CATCH_UP_WAIT_MS = 2,
-    OVERGROWN_WAIT_MS = 100,
 };
 
 void db_fail(struct db *db, errand_status status, const char *format, ...) {
@@ -59,24 +58,11 @@ static void announce_unlock(struct db *db) {
     db->writing = false;
 }
 
-/* SQLite calls this after each commit, when it has let go of the write lock. */
-static int checkpoint_if_due(void *context, sqlite3 *handle, const char *name, int pages) {
-    struct db *db = context;
-    announce_unlock(db);
-    if (pages < db->checkpoint_pages)
-        return SQLITE_OK;
-    int logged = 0, copied = 0;
-    int code = sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_PASSIVE, &logged, &copied);
-
-    /* The log starts over only if nothing was written meanwhile, so the rest is copied with writers
-     * held off. That is brief unless there is a long reader, who is waited for once in a while. */
-    int64_t now_ms = clock_steady_ms();
-    bool insist = pages >= OVERGROWN_PAGES && now_ms >= db->insisted_ms + 5 * OVERGROWN_WAIT_MS;
-    if (!insist && (code != SQLITE_OK || copied < logged))
-        return SQLITE_OK;
-    db->give_up_ms = now_ms + (insist ? OVERGROWN_WAIT_MS : CATCH_UP_WAIT_MS);
-    if (sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_RESTART, NULL, NULL) && insist)
-        db->insisted_ms = now_ms;
+/* SQLite calls this after each commit that wrote anything. */
+static int note_log_size(void *context, sqlite3 *handle, const char *name, int pages) {
+    (void)handle;
+    (void)name;
+    ((struct db *)context)->log_pages = pages;
     return SQLITE_OK;
 }
 
@@ -108,11 +94,12 @@ errand_status db_open(struct db *db, const char *path, struct board_file *board,
     }
     db_borrow(db, handle, board);
     db->borrowed = false;
+    db->durable = durable;
     db->checkpoint_pages = CHECKPOINT_PAGES;
     db->give_up_ms = clock_steady_ms() + READ_WAIT_MS;
     sqlite3_busy_handler(handle, wait_for_lock, db);
-    sqlite3_wal_hook(handle, checkpoint_if_due, db);
-    db_execute(db, durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    sqlite3_wal_hook(handle, note_log_size, db);
+    db_execute(db, "PRAGMA synchronous = NORMAL"); /* see log.h */
     db_execute(db, "PRAGMA secure_delete = FAST"); /* Debian's ON rewrites every freed page */
     db_execute(db, "PRAGMA temp_store = MEMORY");
     db_execute(db, "PRAGMA journal_size_limit = 67108864");
@@ -148,11 +135,20 @@ void db_begin_write(struct db *db, int64_t give_up_ms) {
 }
 
 errand_status db_end(struct db *db) {
+    bool must_sync = db->durable && db->writing && !db->status;
+    uint32_t commit = must_sync ? log_number_commit(db) : 0;
+    db->log_pages = 0;
     db_execute(db, db->borrowed ? "RELEASE errand" : "COMMIT");
     if (db->status && !sqlite3_get_autocommit(db->handle))
         sqlite3_exec(db->handle, db->borrowed ? "ROLLBACK TO errand; RELEASE errand" : "ROLLBACK",
                      NULL, NULL, NULL);
     announce_unlock(db);
+    if (must_sync && !db->status && log_sync(db, commit) != SQLITE_OK)
+        db_fail(db, ERRAND_UNAVAILABLE,
+                "%s: disk I/O error in a sync, so the last change is made but not safe",
+                sqlite3_db_filename(db->handle, "main"));
+    if (!db->status && db->log_pages > 0)
+        log_checkpoint_if_due(db, db->log_pages);
     return take_error(db);
 }
 

@@ -8,8 +8,7 @@
 
 #include <sqlite3.h>
 
-/* A commit checkpoints a log of this many pages, and holds off other writers for an overgrown one.
- */
+/* A commit checkpoints a log of this many pages, and waits for the readers of an overgrown one. */
 enum { CHECKPOINT_PAGES = 2000, OVERGROWN_PAGES = 16000 };
 
 struct db {
@@ -17,8 +16,8 @@ struct db {
     struct board_file *board; /* NULL while the file is being checked */
     GHashTable *statements;   /* by the address of their text */
     bool borrowed;            /* the application's, inside its own transaction */
-    bool writing;
-    int checkpoint_pages;
+    bool durable, writing;
+    int log_pages, checkpoint_pages;
 
     errand_status status;
     char *error;

@@ -1,5 +1,6 @@
 /* One round with the engine: settle and claim in a single commit. */
 #include "backends/sqlite/held.h"
+#include "backends/sqlite/log.h"
 #include "job/clock.h"
 #include "job/report.h"
 
@@ -49,10 +50,13 @@ errand_status sqlite_exchange(struct backend *backend, struct exchange *exchange
     for (errand_job *job = exchange->settled.first; job; job = job->next)
         held_remove(worker, job);
     settle(worker, &change, &exchange->settled);
+    uint32_t last_commit = log_last_commit(&worker->db);
+    bool has_claimed = false;
     for (size_t i = 0; i < worker->count; i++) {
         int64_t next_ms =
             claim_jobs(worker, &change, &worker->subscriptions[i], &exchange->claims[i]);
         exchange->next_ms = MIN(exchange->next_ms, next_ms);
+        has_claimed |= exchange->claims[i].jobs.count > 0;
     }
     if (exchange->ask_if_empty) {
         change_flush(&change);
@@ -71,5 +75,7 @@ errand_status sqlite_exchange(struct backend *backend, struct exchange *exchange
         report(backend->settings, ERRAND_LEVEL_WARNING, "worker",
                "this worker stopped answering and was given up; its jobs went to others");
     job_list_destroy_jobs(&exchange->settled);
+    if (has_claimed)
+        log_await_sync(&worker->db, last_commit);
     return ERRAND_OK;
 }
