@@ -122,7 +122,7 @@ static errand_status deliver(struct process *process, struct call *call) {
 }
 
 static void fail_pending(struct call *call, errand_status status) {
-    /* Another try would go the same way, but in a batch the others are not to blame. */
+    /* Another try would go the same way, but in a batch it is not known whose fault it is. */
     if ((status == ERRAND_UNSUPPORTED || status == ERRAND_TOO_LARGE) && call->pending.count == 1) {
         errand_job_give_up(call->pending.jobs[0], "%s", errand_last_error());
     } else if (status) {

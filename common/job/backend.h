@@ -103,7 +103,7 @@ struct backend_ops {
     /* Any thread. Concurrent calls share a sync or a produce request. */
     errand_status (*put)(struct backend *backend, const struct submission *submission);
     /* Takes a reference to each future and resolves it in time (job/outcomes.h). `handler` may be
-     * NULL, for any handler of the queue. */
+     * NULL, for the one that errand_watch() describes. */
     errand_status (*watch)(struct backend *backend, const char *handler, const errand_id *ids,
                            size_t count, errand_future *const *futures);
 
@@ -117,7 +117,7 @@ struct backend_ops {
     errand_status (*exchange)(struct backend *backend, struct exchange *exchange);
 
     /* The schedule thread only. For each schedule whose stored tick is its `last_ms`, stores
-     * `tick_ms` and puts its request. One that fails does not hold back the rest. */
+     * `tick_ms` and puts its request. One that is refused does not hold back the rest. */
     errand_status (*tick)(struct backend *backend, struct tick *ticks, size_t count,
                           int64_t tick_ms);
 

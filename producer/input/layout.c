@@ -2,8 +2,6 @@
 
 #include "text/parse.h"
 
-#include <string.h>
-
 enum { TITLE_ROWS_MAX = 10 };
 
 /* A row, as one delimiter cuts it. */

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -54,11 +55,20 @@ def test_a_full_disk_refuses_jobs_and_work_resumes_once_it_is_freed(errand):
     assert lines(errand.dir / "started") == [first, waiting]
 
 
-def test_a_failed_sync_gives_no_id(errand):
+def test_a_failed_sync_gives_no_id_and_the_next_does_not_build_on_that_log(errand):
     saboteur = Saboteur(errand)
     errand.submit("h", "x")
-    with saboteur.turned("sync_error", SQLITE_IOERR_FSYNC):
-        assert not errand.producer("h", "x", expect=1).stdout
+    log = Path(f"{errand.db}-wal")
+    with closing(sqlite3.connect(errand.db)) as other:  # or the last to close would empty the log
+        other.executescript("SELECT * FROM errand_format")
+        errand.submit("h", "x")
+        with saboteur.turned("sync_error", SQLITE_IOERR_FSYNC):
+            assert not errand.producer("h", "x", expect=1).stdout
+        assert log.stat().st_size > 0
+        errand.submit("h", "x")
+        assert log.stat().st_size == 0
+        errand.submit("h", "x")
+        assert log.stat().st_size > 0
 
 
 @pytest.mark.parametrize("producer_dies", [False, True])

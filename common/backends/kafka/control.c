@@ -4,8 +4,6 @@
 #include "backends/kafka/roster.h"
 #include "backends/kafka/view.h"
 
-#include <string.h>
-
 enum {
     BATCH_JOBS = 10000,
     BATCH_BYTES = 8 << 20,

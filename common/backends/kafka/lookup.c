@@ -8,8 +8,6 @@
 #include "backends/kafka/roster.h"
 #include "job/listing.h"
 
-#include <string.h>
-
 enum {
     WORTH_A_FETCH = 5000,     /* records between two wanted ones */
     PLACELESS_MAX = 1000000,  /* of the latest records, searched for ids from an outbox */

@@ -29,7 +29,8 @@ struct results {
 
     /* The thread's own. */
     GPtrArray *routes;
-    bool routes_are_fresh; /* it has tried to read them in this round */
+    bool routes_are_fresh;  /* it has tried to read them in this round */
+    int64_t routes_read_ms; /* steady clock */
 
     pthread_mutex_t lock;
     struct waiting_room *room;
@@ -88,6 +89,7 @@ static bool are_same_routes(const GPtrArray *these, const GPtrArray *those) {
 static errand_status refresh_routes(struct results *results, bool note_change) {
     GPtrArray *routes;
     results->routes_are_fresh = true;
+    results->routes_read_ms = clock_steady_ms();
     errand_status status = roster_routes(results->kafka, &routes);
     if (status)
         return status;
@@ -103,7 +105,8 @@ static errand_status refresh_routes(struct results *results, bool note_change) {
 
 /* If the registry cannot tell, any handler's answer is better than none. */
 static bool is_main(struct results *results, const char *handler) {
-    if (!route_named(results->routes, handler) && !results->routes_are_fresh)
+    bool are_old = clock_steady_ms() - results->routes_read_ms > LONGEST_PAUSE_MS;
+    if (!results->routes_are_fresh && (are_old || !route_named(results->routes, handler)))
         refresh_routes(results, true);
     const struct route *route = route_named(results->routes, handler);
     return !route || route_is_main(results->routes, route);

@@ -31,9 +31,11 @@ struct board_file {
     struct bell work;     /* there may be something to claim or to stop */
     struct bell outcomes; /* a job has finished */
     struct bell unlocked; /* the write lock is free */
-    struct bell synced;   /* see log.h */
-    _Atomic uint32_t last_commit, last_synced;
     struct seat seats[BOARD_SEATS];
+
+    /* See log.h. */
+    struct bell synced;
+    _Atomic uint32_t last_commit, last_synced, failed_syncs;
 };
 
 struct board {

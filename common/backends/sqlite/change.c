@@ -1,6 +1,7 @@
 #include "backends/sqlite/change.h"
 
 #include "backends/sqlite/append.h"
+#include "backends/sqlite/log.h"
 
 #include <string.h>
 
@@ -55,7 +56,7 @@ errand_status change_commit(struct change *change) {
      * it sees the jobs, even if the transaction is an application's and ends much later. */
     if (!db->status && change->has_work)
         bell_ring(&db->board->work);
-    errand_status status = db_end(db);
+    errand_status status = log_commit(db);
     if (!status && change->has_outcomes)
         bell_ring(&db->board->outcomes);
     return status;

@@ -1,6 +1,5 @@
 #include "backends/sqlite/db.h"
 
-#include "backends/sqlite/log.h"
 #include "job/clock.h"
 
 enum {
@@ -109,12 +108,19 @@ errand_status db_open(struct db *db, const char *path, struct board_file *board,
     return status;
 }
 
-void db_close(struct db *db) {
+static void close_one(struct db *db) {
     g_clear_pointer(&db->statements, g_hash_table_unref);
     if (!db->borrowed)
         sqlite3_close(db->handle);
     g_free(db->error);
     *db = (struct db){0};
+}
+
+void db_close(struct db *db) {
+    if (db->guard)
+        close_one(db->guard);
+    g_free(db->guard);
+    close_one(db);
 }
 
 void db_begin_read(struct db *db) {
@@ -135,20 +141,11 @@ void db_begin_write(struct db *db, int64_t give_up_ms) {
 }
 
 errand_status db_end(struct db *db) {
-    bool must_sync = db->durable && db->writing && !db->status;
-    uint32_t commit = must_sync ? log_number_commit(db) : 0;
-    db->log_pages = 0;
     db_execute(db, db->borrowed ? "RELEASE errand" : "COMMIT");
     if (db->status && !sqlite3_get_autocommit(db->handle))
         sqlite3_exec(db->handle, db->borrowed ? "ROLLBACK TO errand; RELEASE errand" : "ROLLBACK",
                      NULL, NULL, NULL);
     announce_unlock(db);
-    if (must_sync && !db->status && log_sync(db, commit) != SQLITE_OK)
-        db_fail(db, ERRAND_UNAVAILABLE,
-                "%s: disk I/O error in a sync, so the last change is made but not safe",
-                sqlite3_db_filename(db->handle, "main"));
-    if (!db->status && db->log_pages > 0)
-        log_checkpoint_if_due(db, db->log_pages);
     return take_error(db);
 }
 

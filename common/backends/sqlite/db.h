@@ -18,6 +18,7 @@ struct db {
     bool borrowed;            /* the application's, inside its own transaction */
     bool durable, writing;
     int log_pages, checkpoint_pages;
+    struct db *guard; /* for checkpoints, once there has been one; see log.c */
 
     errand_status status;
     char *error;
@@ -28,7 +29,7 @@ struct db {
     bool others_waited; /* for the lock, while this connection last had it */
 };
 
-/* With `durable`, each commit is synced. Without, power loss may undo the last ones. */
+/* With `durable`, log_commit() syncs. Without, power loss may undo the last ones. */
 errand_status db_open(struct db *db, const char *path, struct board_file *board, bool durable);
 void db_borrow(struct db *db, sqlite3 *handle, struct board_file *board);
 void db_close(struct db *db); /* also if it is all zero */

@@ -4,7 +4,7 @@
 #include "job/clock.h"
 #include "job/report.h"
 
-/* The engine's thread also keeps the timeouts, so it comes back rather than wait for long. */
+/* The engine's thread also keeps the timeouts, so it does not wait long for the write lock. */
 enum { EXCHANGE_WAIT_MS = 100 };
 
 static void rejoin_if_given_up(struct worker *worker, struct change *change) {

@@ -1,5 +1,6 @@
 /* A worker's two background threads. One only listens and beats, so that nothing the database does
  * can make the worker deaf or seem dead. The other recovers, prunes and checkpoints. */
+#include "backends/sqlite/log.h"
 #include "backends/sqlite/worker.h"
 #include "job/clock.h"
 #include "job/report.h"
@@ -102,7 +103,7 @@ static void *tend(void *argument) {
         int64_t next_ms = clock_steady_ms() + ROUND_MS;
         recover(keeper);
         prune_for_a_round(keeper);
-        sqlite3_wal_checkpoint_v2(keeper->db.handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+        log_checkpoint(&keeper->db);
         int64_t rest_ms = next_ms - clock_steady_ms();
         bell_wait(&keeper->stop, 0, MAX(rest_ms, 0) * 1000);
     }

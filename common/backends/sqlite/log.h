@@ -5,15 +5,15 @@
 
 #include "backends/sqlite/db.h"
 
-/* Under the write lock: the number of a new durable commit, or of the last one. */
-uint32_t log_number_commit(struct db *db);
+/* Ends a write transaction as db_end() does. Then syncs it if the connection is durable, and
+ * checkpoints if the log is long. */
+errand_status log_commit(struct db *db);
+
+/* Under the write lock: the number of the last durable commit. */
 uint32_t log_last_commit(const struct db *db);
 
-/* Puts the log on disk, and with it the commits up to that number. Returns SQLite's code. */
-int log_sync(struct db *db, uint32_t commit);
-
-/* Waits until someone has done that. */
+/* Waits until the commits up to that number are on disk. */
 void log_await_sync(struct db *db, uint32_t commit);
 
-/* After a commit that left the log this long. */
-void log_checkpoint_if_due(struct db *db, int pages);
+/* Copies what it can of the log into the database, and holds nobody up. */
+void log_checkpoint(struct db *db);
