@@ -83,7 +83,7 @@ def url(session: Session) -> Iterable[Line]:
             loop = session.build / "bench/bench-curl"
             return loop_rate(jobs, [loop, address, str(jobs), str(AT_ONCE)])
 
-    for count in (1000, 60_000):
+    for count in (1000, 1_000_000):
         jobs = session.scale(count)
         yield from race(
             session, "`url`", count, partial(ours, jobs), "bare libcurl", partial(bare, jobs)
