@@ -86,7 +86,8 @@ static bool is_acknowledged(const struct sender *sender, size_t index) {
     return index < sender->count && sender->ids[index].text[0];
 }
 
-/* Kafka's partitions succeed or fail apart. Moves the ids together and returns their number. */
+/* Kafka's partitions succeed or fail apart. Returns the number of rows up to the first failure.
+ * Those past it are logged instead, since the output's lines must match the input's rows. */
 static size_t count_acknowledged(struct sender *sender) {
     size_t kept = 0;
     while (is_acknowledged(sender, kept))
@@ -100,7 +101,6 @@ static size_t count_acknowledged(struct sender *sender) {
             continue;
         log_message(ERRAND_LEVEL_ERROR, "submitted", "line %" PRId64 " is job %s", sender->lines[i],
                     sender->ids[i].text);
-        sender->ids[kept++] = sender->ids[i];
         sender->sent.beyond_gap++;
     }
     return kept;
