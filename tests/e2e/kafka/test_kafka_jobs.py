@@ -77,7 +77,8 @@ def test_a_hung_job_neither_stalls_its_partition_nor_grows_memory(kafka):
     before = resident_mb(worker)
     kafka.submit_many("work", ["quiet"] * 800_000 + ["last"])
     kafka.wait_for("work", done=1_000_001, running=1, ready=0, lag=1_000_002)
-    assert resident_mb(worker) - before < 30
+    # The buffers may fill only now, which is some 35 MB under ASan. Keeping the jobs would be 300.
+    assert resident_mb(worker) - before < 64
     worker.stop()
 
     kafka.write("go", "")
