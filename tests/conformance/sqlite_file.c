@@ -1,7 +1,7 @@
 /* The database file: who may open it, what stays in it, and whose outcomes it takes. */
 #include "rig.h"
 
-#include "backends/sqlite/board.h"
+#include "backends/sqlite/file/board.h"
 
 #include <glib/gstdio.h>
 #include <sqlite3.h>

@@ -1,9 +1,7 @@
 /* Jobs in one SQLite file, shared by the processes of a machine. */
 #include "backends/sqlite/backend.h"
 
-#include "backends/sqlite/append.h"
-#include "backends/sqlite/groups.h"
-#include "backends/sqlite/worker.h"
+#include "backends/sqlite/worker/worker.h"
 #include "job/clock.h"
 
 #include <unistd.h>
@@ -47,50 +45,6 @@ errand_status store_end_read(struct store *store) {
     return status;
 }
 
-static int64_t store_tick(struct db *db, struct appender *appender, const struct tick *due,
-                          int64_t tick_ms) {
-    int64_t stored_ms =
-        db_run(db, "SELECT last_tick FROM errand_schedules WHERE name = ?", text(due->schedule));
-    if (stored_ms != due->last_ms)
-        return stored_ms;
-    db_run(db, "INSERT OR REPLACE INTO errand_schedules VALUES (?, ?)", text(due->schedule),
-           number(tick_ms));
-    if (due->request)
-        appender_add(appender, due->request, 1, &(errand_id){0});
-    return tick_ms;
-}
-
-static errand_status tick(struct backend *backend, struct tick *ticks, size_t count,
-                          int64_t tick_ms) {
-    struct store *store = (struct store *)backend;
-    struct change change;
-    errand_status status =
-        store_begin_write(store, &store->durable, clock_steady_ms() + PING_WAIT_MS, &change);
-    if (status)
-        return status;
-    g_autofree int64_t *stored_ms = g_new(int64_t, count);
-    struct appender *appender = appender_create(&change);
-    for (size_t i = 0; i < count; i++)
-        stored_ms[i] = store_tick(change.db, appender, &ticks[i], tick_ms);
-    appender_finish(appender);
-    status = store_commit(&store->durable, &change);
-    for (size_t i = 0; !status && i < count; i++)
-        tick_settle(&ticks[i], stored_ms[i]);
-    return status;
-}
-
-static errand_status close_group(struct backend *backend, const errand_group *group,
-                                 bool follow_up) {
-    struct store *store = (struct store *)backend;
-    struct change change;
-    errand_status status =
-        store_begin_write(store, &store->durable, clock_steady_ms() + LOCK_WAIT_MS, &change);
-    if (status)
-        return status;
-    groups_close(&change, group->id, follow_up ? group->then_queue : NULL);
-    return store_commit(&store->durable, &change);
-}
-
 /* Ready means that a job could be stored now, so this commits a page. */
 static errand_status ping(struct backend *backend) {
     struct store *store = (struct store *)backend;
@@ -128,13 +82,13 @@ static const struct backend_ops ops = {
     .watch = sqlite_watch,
     .subscribe = sqlite_subscribe,
     .exchange = sqlite_exchange,
-    .tick = tick,
+    .tick = sqlite_tick,
     .stats = sqlite_stats,
     .workers = sqlite_workers,
     .find = sqlite_find,
     .control = sqlite_control,
     .ping = ping,
-    .close_group = close_group,
+    .close_group = sqlite_close_group,
     .progress = sqlite_progress,
 };
 

@@ -1,5 +1,8 @@
-errand_sources += files('append.c', 'backend.c', 'board.c', 'change.c', 'claim.c', 'control.c',
-  'db.c', 'exchange.c', 'file.c', 'find.c', 'groups.c', 'handlers.c', 'held.c', 'keeper.c', 'log.c',
-  'prune.c', 'put.c', 'recipients.c', 'rows.c', 'schema.c', 'settle.c', 'spans.c', 'stats.c',
-  'walk.c', 'watch.c', 'worker.c')
+errand_sources += files('backend.c')
 errand_dependencies += sqlite
+
+subdir('file')
+subdir('format')
+subdir('jobs')
+subdir('worker')
+subdir('queries')

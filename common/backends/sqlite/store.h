@@ -1,8 +1,8 @@
 /* What the files of the SQLite back end share. */
 #pragma once
 
-#include "backends/sqlite/file.h"
-#include "backends/sqlite/spans.h"
+#include "backends/sqlite/file/file.h"
+#include "backends/sqlite/jobs/spans.h"
 #include "job/backend.h"
 
 #include <pthread.h>
@@ -38,6 +38,12 @@ errand_status store_end_read(struct store *store);
 struct committer *committer_create(void);
 void committer_destroy(struct committer *committer);
 errand_status sqlite_put(struct backend *backend, const struct submission *submission);
+
+/* ticks.c, groups.c */
+errand_status sqlite_tick(struct backend *backend, struct tick *ticks, size_t count,
+                          int64_t tick_ms);
+errand_status sqlite_close_group(struct backend *backend, const errand_group *group,
+                                 bool follow_up);
 
 /* watch.c */
 struct watchers *watchers_create(struct store *store);

@@ -1,0 +1,86 @@
+/* A connection, for one thread at a time. Its first error sticks: later statements do nothing and
+ * give no rows, and db_end() reports it. So the code between begin and end reads straight through.
+ */
+#pragma once
+
+#include "backends/sqlite/file/board.h"
+#include "job/settings.h"
+
+#include <sqlite3.h>
+
+/* A commit checkpoints a log of this many pages, and waits for the readers of an overgrown one. */
+enum { CHECKPOINT_PAGES = 2000, OVERGROWN_PAGES = 16000 };
+
+struct db {
+    sqlite3 *handle;
+    struct board_file *board; /* NULL while the file is being checked */
+    GHashTable *statements;   /* by the address of their text */
+    bool borrowed;            /* the application's, inside its own transaction */
+    bool durable, writing;
+    int log_pages, checkpoint_pages;
+    struct db *guard; /* for checkpoints, once there has been one; see log.c */
+
+    errand_status status;
+    char *error;
+
+    int64_t give_up_ms;  /* steady clock: when to stop waiting for a lock */
+    int64_t insisted_ms; /* steady clock: when a checkpoint last held off writers in vain */
+    uint32_t unlocks_seen;
+    bool others_waited; /* for the lock, while this connection last had it */
+};
+
+/* With `durable`, log_commit() syncs. Without, power loss may undo the last ones. */
+errand_status db_open(struct db *db, const char *path, struct board_file *board, bool durable);
+void db_borrow(struct db *db, sqlite3 *handle, struct board_file *board);
+void db_close(struct db *db); /* also if it is all zero */
+
+void db_begin_read(struct db *db);
+/* Waits for the write lock until a steady time. */
+void db_begin_write(struct db *db, int64_t give_up_ms);
+/* Commits, or rolls back and returns the first error. */
+errand_status db_end(struct db *db);
+
+void db_fail(struct db *db, errand_status status, const char *format, ...) ERRAND_PRINTF(3, 4);
+void db_check(struct db *db, int code);
+
+struct value {
+    int type; /* SQLITE_INTEGER, ...; 0 ends a list */
+    int64_t number;
+    const void *bytes; /* not copied */
+};
+
+static inline struct value number(int64_t value) {
+    return (struct value){SQLITE_INTEGER, value, NULL};
+}
+
+static inline struct value number_or_null(int64_t value) {
+    return (struct value){value ? SQLITE_INTEGER : SQLITE_NULL, value, NULL};
+}
+
+static inline struct value text(const char *value) {
+    return (struct value){value ? SQLITE_TEXT : SQLITE_NULL, -1, value};
+}
+
+static inline struct value blob(const void *bytes, size_t size) {
+    return (struct value){SQLITE_BLOB, (int64_t)size, bytes ? bytes : ""};
+}
+
+void db_bind(sqlite3_stmt *statement, int index, struct value value);
+
+/* `sql` must stay at its address, as a literal does. `values` may be NULL. */
+sqlite3_stmt *db_prepare(struct db *db, const char *sql, const struct value *values);
+
+/* False after the last row. Whoever stops sooner calls sqlite3_reset(). */
+bool db_step(struct db *db, sqlite3_stmt *statement);
+
+/* Runs a statement and returns the first value that it gives; 0 for none or NULL. */
+int64_t db_finish(struct db *db, sqlite3_stmt *statement);
+
+#define db_query(db, sql, ...) db_prepare(db, sql, (struct value[]){__VA_ARGS__, {0}})
+#define db_run(db, sql, ...) db_finish(db, db_query(db, sql, __VA_ARGS__))
+
+int64_t db_execute(struct db *db, const char *sql);
+
+static inline const char *column_text(sqlite3_stmt *statement, int column) {
+    return (const char *)sqlite3_column_text(statement, column);
+}

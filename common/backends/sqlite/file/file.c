@@ -1,0 +1,74 @@
+#include "backends/sqlite/file/file.h"
+
+#include "backends/sqlite/format/schema.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Held while a file is created too: closing that descriptor would drop another thread's locks. */
+static pthread_mutex_t open_files_lock = PTHREAD_MUTEX_INITIALIZER;
+static GQueue open_files;
+
+static errand_status create_and_resolve(const char *path, char **resolved) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        close(fd);
+    if ((fd < 0 && errno != EEXIST) || !(*resolved = realpath(path, NULL)))
+        return errand_fail(ERRAND_UNAVAILABLE, "cannot open %s: %s", path, g_strerror(errno));
+    return ERRAND_OK;
+}
+
+/* SQLite in a child believes that it holds the locks which its parent held, and takes none. */
+static errand_status refuse_if_inherited(const char *path) {
+    for (const GList *link = open_files.head; link; link = link->next) {
+        const struct file *other = link->data;
+        if (other->opener != getpid() && strcmp(other->path, path) == 0)
+            return errand_fail(ERRAND_CLOSED,
+                               "%s was open when this process was forked; open errand after the "
+                               "fork, and close it before",
+                               path);
+    }
+    return ERRAND_OK;
+}
+
+static errand_status enlist(struct file *file, const char *path) {
+    pthread_mutex_lock(&open_files_lock);
+    errand_status status = create_and_resolve(path, &file->path);
+    if (!status)
+        status = refuse_if_inherited(file->path);
+    if (!status) {
+        file->opener = getpid();
+        file->in_process.data = file;
+        g_queue_push_tail_link(&open_files, &file->in_process);
+    }
+    pthread_mutex_unlock(&open_files_lock);
+    return status;
+}
+
+errand_status file_open(struct file *file, const struct settings *settings, struct db *first) {
+    errand_status status = enlist(file, settings->db);
+    if (status)
+        return status;
+    g_autofree char *log = g_strconcat(file->path, "-wal", NULL);
+    bool had_log = g_file_test(log, G_FILE_TEST_EXISTS);
+    status = db_open(first, file->path, NULL, settings->durability == DURABILITY_POWER);
+    if (!status)
+        status = schema_prepare(first, settings->share_db, had_log);
+    if (!status)
+        status = board_open(&file->board, file->path);
+    first->board = file->board.shared;
+    return status;
+}
+
+void file_close(struct file *file) {
+    board_close(&file->board);
+    pthread_mutex_lock(&open_files_lock);
+    if (file->opener)
+        g_queue_unlink(&open_files, &file->in_process);
+    pthread_mutex_unlock(&open_files_lock);
+    free(file->path);
+}

@@ -1,0 +1,17 @@
+/* Opening the database file: privately, and never across a fork. */
+#pragma once
+
+#include "backends/sqlite/file/db.h"
+
+struct file {
+    char *path; /* absolute, with links resolved */
+    struct board board;
+    GList in_process;
+    pid_t opener;
+};
+
+/* Leaves `first` open on the file, as a connection for writes that are acknowledged. */
+errand_status file_open(struct file *file, const struct settings *settings, struct db *first);
+
+/* After every connection is closed. */
+void file_close(struct file *file);

@@ -1,0 +1,1 @@
+errand_sources += files('board.c', 'db.c', 'file.c', 'log.c')

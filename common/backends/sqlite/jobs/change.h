@@ -1,0 +1,23 @@
+/* A write transaction, and what must be brought up to date before it commits. */
+#pragma once
+
+#include "backends/sqlite/format/schema.h"
+
+/* What is to be added to a handler's rows in errand_counts. */
+struct tally {
+    int64_t handler;
+    int64_t jobs[SPAN_STATES];
+};
+
+struct change {
+    struct db *db;
+    int64_t now_ms;
+    GArray *tallies;             /* of struct tally */
+    GArray *ended_groups;        /* ids of those that may be due their follow-up; or NULL */
+    bool has_work, has_outcomes; /* which bells to ring */
+};
+
+void change_begin(struct change *change, struct db *db, int64_t now_ms, int64_t give_up_ms);
+/* Brings the counts and the follow-ups up to date now, as the commit would. */
+void change_flush(struct change *change);
+errand_status change_commit(struct change *change);

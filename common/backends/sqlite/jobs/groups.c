@@ -1,0 +1,73 @@
+#include "backends/sqlite/jobs/groups.h"
+
+#include "backends/sqlite/store.h"
+#include "job/clock.h"
+
+enum column { UNFINISHED, DONE, DEAD, CANCELLED, NONE };
+
+static enum column column_of(enum span_state state) {
+    switch (state) {
+    case SPAN_DONE:
+        return DONE;
+    case SPAN_DEAD:
+        return DEAD;
+    case SPAN_CANCELLED:
+    case SPAN_DELETED:
+        return CANCELLED;
+    case SPAN_STATES:
+        return NONE;
+    default:
+        return UNFINISHED;
+    }
+}
+
+static void note_ended(struct change *change, int64_t group) {
+    if (!change->ended_groups)
+        change->ended_groups = g_array_new(false, false, sizeof group);
+    g_array_append_val(change->ended_groups, group);
+}
+
+void groups_ensure(struct change *change, int64_t group) {
+    db_run(change->db, "INSERT OR IGNORE INTO errand_groups (id) VALUES (?)", number(group));
+}
+
+void groups_count(struct change *change, int64_t group, enum span_state from, enum span_state to,
+                  int64_t jobs) {
+    /* Deleting a finished job does not change how it ended. */
+    if (column_of(from) == column_of(to) || (to == SPAN_DELETED && state_is_finished(from)))
+        return;
+    int64_t more[NONE + 1] = {0};
+    more[column_of(from)] = -jobs;
+    more[column_of(to)] = jobs;
+    bool ended =
+        db_run(change->db,
+               "UPDATE errand_groups SET unfinished = unfinished + ?, done = done + ?,"
+               " dead = dead + ?, cancelled = cancelled + ? WHERE id = ? RETURNING unfinished = 0",
+               number(more[UNFINISHED]), number(more[DONE]), number(more[DEAD]),
+               number(more[CANCELLED]), number(group));
+    if (ended)
+        note_ended(change, group);
+}
+
+void groups_close(struct change *change, int64_t group, const char *then_queue) {
+    if (!then_queue) {
+        db_run(change->db, "DELETE FROM errand_groups WHERE id = ?", number(group));
+        return;
+    }
+    groups_ensure(change, group);
+    db_run(change->db, "UPDATE errand_groups SET then_queue = ? WHERE id = ?", text(then_queue),
+           number(group));
+    note_ended(change, group);
+}
+
+errand_status sqlite_close_group(struct backend *backend, const errand_group *group,
+                                 bool follow_up) {
+    struct store *store = (struct store *)backend;
+    struct change change;
+    errand_status status =
+        store_begin_write(store, &store->durable, clock_steady_ms() + LOCK_WAIT_MS, &change);
+    if (status)
+        return status;
+    groups_close(&change, group->id, follow_up ? group->then_queue : NULL);
+    return store_commit(&store->durable, &change);
+}

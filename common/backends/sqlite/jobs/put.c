@@ -1,0 +1,166 @@
+/* Group commit. Whoever finds no commit under way leads one for everybody who is waiting. */
+#include "backends/sqlite/jobs/append.h"
+#include "backends/sqlite/store.h"
+#include "job/clock.h"
+
+#include <string.h>
+
+/* A commit waits this long for the write lock. Then each of its submits decides whether to try
+ * again, so that none fails early for having joined one that had waited longer. */
+enum { TURN_WAIT_MS = 250 };
+
+struct waiter {
+    struct waiter *next;
+    const struct submission *submission;
+    _Atomic enum { WAITING, LEADING, ANSWERED } turn;
+    errand_status status;
+    char *error;
+    bool locked_out;
+};
+
+/* Everybody in one commit sleeps on one bell, so a single call wakes them all. */
+struct committer {
+    pthread_mutex_t lock; /* guards the next four */
+    struct waiter *first, **end;
+    unsigned commits;
+    bool has_leader;
+    struct bell lead;        /* for the first in line */
+    struct bell answered[2]; /* the commit under way, and the one that is gathering */
+    atomic_size_t asleep;    /* of those who have their answer */
+};
+
+struct committer *committer_create(void) {
+    struct committer *committer = g_new(struct committer, 1);
+    *committer =
+        (struct committer){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .end = &committer->first};
+    return committer;
+}
+
+void committer_destroy(struct committer *committer) {
+    pthread_mutex_destroy(&committer->lock);
+    g_free(committer);
+}
+
+static void append_all(struct change *change, const struct waiter *waiters) {
+    struct appender *appender = appender_create(change);
+    for (const struct waiter *waiter = waiters; waiter; waiter = waiter->next)
+        appender_add(appender, waiter->submission->requests, waiter->submission->count,
+                     waiter->submission->ids);
+    appender_finish(appender);
+}
+
+/* Whoever comes after this is in the next commit. */
+static void start_new_line(struct committer *committer) {
+    pthread_mutex_lock(&committer->lock);
+    committer->first = NULL;
+    committer->end = &committer->first;
+    committer->commits++;
+    pthread_mutex_unlock(&committer->lock);
+}
+
+/* The next commit starts once everybody from the last is awake. By then most of them are back with
+ * more, and one sync serves them all. */
+static void leave(struct committer *committer) {
+    if (--committer->asleep > 0)
+        return;
+    pthread_mutex_lock(&committer->lock);
+    struct waiter *next = committer->first;
+    committer->has_leader = next != NULL;
+    pthread_mutex_unlock(&committer->lock);
+    if (next) {
+        next->turn = LEADING;
+        bell_ring(&committer->lead);
+    }
+}
+
+/* The leader is the first in line. */
+static void lead(struct store *store, struct waiter *leader, struct bell *answered) {
+    struct change change;
+    int64_t give_up_ms = clock_steady_ms() + TURN_WAIT_MS;
+    errand_status status = store_begin_write(store, &store->durable, give_up_ms, &change);
+    bool locked_out = !status && !change.db->writing && clock_steady_ms() >= give_up_ms;
+    start_new_line(store->committer);
+    if (!status) {
+        append_all(&change, leader);
+        status = store_commit(&store->durable, &change);
+    }
+    size_t count = 0;
+    for (const struct waiter *waiter = leader; waiter; waiter = waiter->next)
+        count++;
+    store->committer->asleep = count;
+    for (struct waiter *waiter = leader, *next; waiter; waiter = next) {
+        next = waiter->next;
+        waiter->status = status;
+        waiter->locked_out = locked_out;
+        waiter->error = status ? g_strdup(errand_last_error()) : NULL;
+        waiter->turn = ANSWERED;
+    }
+    bell_ring(answered);
+}
+
+static errand_status join_commit(struct store *store, const struct submission *submission,
+                                 bool *locked_out) {
+    struct committer *committer = store->committer;
+    struct waiter me = {.submission = submission};
+    pthread_mutex_lock(&committer->lock);
+    struct bell *answered = &committer->answered[committer->commits % 2];
+    struct bell *bell = committer->first ? answered : &committer->lead;
+    *committer->end = &me;
+    committer->end = &me.next;
+    me.turn = committer->has_leader ? WAITING : LEADING;
+    committer->has_leader = true;
+    pthread_mutex_unlock(&committer->lock);
+
+    for (uint32_t seen; seen = bell->rings, me.turn == WAITING;)
+        bell_wait(bell, seen, LOCK_WAIT_MS * 1000L);
+    if (me.turn == LEADING)
+        lead(store, &me, answered);
+    leave(committer);
+    if (me.status)
+        errand_fail(me.status, "%s", me.error);
+    g_free(me.error);
+    *locked_out = me.locked_out;
+    return me.status;
+}
+
+static errand_status put_and_commit(struct store *store, const struct submission *submission) {
+    int64_t give_up_ms = clock_steady_ms() + LOCK_WAIT_MS;
+    for (;;) {
+        bool locked_out;
+        errand_status status = join_commit(store, submission, &locked_out);
+        if (!locked_out || clock_steady_ms() >= give_up_ms)
+            return status;
+    }
+}
+
+static errand_status put_in_transaction(struct store *store, const struct submission *submission) {
+    const char *path = sqlite3_db_filename(submission->transaction, "main");
+    if (g_strcmp0(path, store->file.path) != 0)
+        return errand_fail(ERRAND_INVALID, "that connection is to %s, and errand's file is %s",
+                           path && *path ? path : "no file", store->file.path);
+    if (sqlite3_get_autocommit(submission->transaction))
+        return errand_fail(ERRAND_INVALID, "that connection has no transaction open");
+
+    struct db db;
+    struct change change;
+    db_borrow(&db, submission->transaction, store->file.board.shared);
+    sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(db.handle);
+    change_begin(&change, &db, store->base.settings->now_ms(), 0);
+    /* A write comes first, since SQLite will not wait for the lock in a transaction that has read.
+     */
+    db_execute(&db, "DELETE FROM errand_format WHERE 0");
+    append_all(&change, &(struct waiter){.submission = submission});
+    errand_status status = change_commit(&change);
+    sqlite3_set_last_insert_rowid(db.handle, last_rowid);
+    db_close(&db);
+    return status;
+}
+
+errand_status sqlite_put(struct backend *backend, const struct submission *submission) {
+    struct store *store = (struct store *)backend;
+    errand_status status = submission->transaction ? put_in_transaction(store, submission)
+                                                   : put_and_commit(store, submission);
+    if (status)
+        memset(submission->ids, 0, submission->count * sizeof *submission->ids);
+    return status;
+}

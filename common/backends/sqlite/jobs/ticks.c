@@ -1,0 +1,38 @@
+/* Stores a schedule's tick and its job in one commit. */
+#include "backends/sqlite/jobs/append.h"
+#include "backends/sqlite/store.h"
+#include "job/clock.h"
+
+enum { TICK_WAIT_MS = 1000 };
+
+static int64_t store_tick(struct db *db, struct appender *appender, const struct tick *due,
+                          int64_t tick_ms) {
+    int64_t stored_ms =
+        db_run(db, "SELECT last_tick FROM errand_schedules WHERE name = ?", text(due->schedule));
+    if (stored_ms != due->last_ms)
+        return stored_ms;
+    db_run(db, "INSERT OR REPLACE INTO errand_schedules VALUES (?, ?)", text(due->schedule),
+           number(tick_ms));
+    if (due->request)
+        appender_add(appender, due->request, 1, &(errand_id){0});
+    return tick_ms;
+}
+
+errand_status sqlite_tick(struct backend *backend, struct tick *ticks, size_t count,
+                          int64_t tick_ms) {
+    struct store *store = (struct store *)backend;
+    struct change change;
+    errand_status status =
+        store_begin_write(store, &store->durable, clock_steady_ms() + TICK_WAIT_MS, &change);
+    if (status)
+        return status;
+    g_autofree int64_t *stored_ms = g_new(int64_t, count);
+    struct appender *appender = appender_create(&change);
+    for (size_t i = 0; i < count; i++)
+        stored_ms[i] = store_tick(change.db, appender, &ticks[i], tick_ms);
+    appender_finish(appender);
+    status = store_commit(&store->durable, &change);
+    for (size_t i = 0; !status && i < count; i++)
+        tick_settle(&ticks[i], stored_ms[i]);
+    return status;
+}

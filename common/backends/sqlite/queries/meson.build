@@ -1,0 +1,1 @@
+errand_sources += files('find.c', 'stats.c', 'walk.c', 'watch.c')

@@ -1,0 +1,81 @@
+/* One round with the engine: settle and claim in a single commit. */
+#include "backends/sqlite/file/log.h"
+#include "backends/sqlite/worker/held.h"
+#include "job/clock.h"
+#include "job/report.h"
+
+/* The engine's thread also keeps the timeouts, so it does not wait long for the write lock. */
+enum { EXCHANGE_WAIT_MS = 100 };
+
+static void rejoin_if_given_up(struct worker *worker, struct change *change) {
+    bool is_member = db_run(change->db, "SELECT ended IS NULL FROM errand_workers WHERE id = ?",
+                            number(worker->id));
+    if (is_member || change->db->status)
+        return;
+    held_disown(worker);
+    worker->id = worker_enlist(worker, change);
+}
+
+static bool is_empty(struct worker *worker) {
+    /* Blocked jobs wait for one of these, or else for a delayed job, which does not count. */
+    enum { PENDING = (1 << SPAN_DONE) - 1 - (1 << SPAN_DELAYED) - (1 << SPAN_BLOCKED) };
+    enum { CLAIMED = (1 << SPAN_DONE) - (1 << SPAN_RUNNING) };
+    for (size_t i = 0; i < worker->count; i++)
+        if (db_run(&worker->db,
+                   "SELECT count(*) FROM errand_counts JOIN errand_handlers ON id = handler"
+                   " WHERE handler = ? AND jobs > 0 AND 1 << state & iif(paused, ?, ?)",
+                   number(worker->subscriptions[i].handler), number(CLAIMED), number(PENDING)))
+            return false;
+    return true;
+}
+
+static void take_back_claims(struct worker *worker, struct exchange *exchange) {
+    for (size_t i = 0; i < worker->count; i++) {
+        for (errand_job *job; (job = job_list_pop(&exchange->claims[i].jobs));) {
+            held_remove(worker, job);
+            job_destroy(job);
+        }
+    }
+}
+
+errand_status sqlite_exchange(struct backend *backend, struct exchange *exchange) {
+    struct worker *worker = ((struct store *)backend)->worker;
+    int64_t old_id = worker->id;
+    struct change change;
+    change_begin(&change, &worker->db, backend->settings->now_ms(),
+                 clock_steady_ms() + EXCHANGE_WAIT_MS);
+    change.now_ms = backend->settings->now_ms(); /* a shared rate must not see time go back */
+    rejoin_if_given_up(worker, &change);
+
+    for (errand_job *job = exchange->settled.first; job; job = job->next)
+        held_remove(worker, job);
+    settle(worker, &change, &exchange->settled);
+    uint32_t last_commit = log_last_commit(&worker->db);
+    bool has_claimed = false;
+    for (size_t i = 0; i < worker->count; i++) {
+        int64_t next_ms =
+            claim_jobs(worker, &change, &worker->subscriptions[i], &exchange->claims[i]);
+        exchange->next_ms = MIN(exchange->next_ms, next_ms);
+        has_claimed |= exchange->claims[i].jobs.count > 0;
+    }
+    if (exchange->ask_if_empty) {
+        change_flush(&change);
+        exchange->empty = is_empty(worker);
+    }
+
+    errand_status status = change_commit(&change);
+    if (status) {
+        take_back_claims(worker, exchange);
+        worker->id = old_id;
+        exchange->empty = false;
+        exchange->next_ms = INT64_MAX;
+        return status;
+    }
+    if (worker->id != old_id)
+        report(backend->settings, ERRAND_LEVEL_WARNING, "worker",
+               "this worker stopped answering and was given up; its jobs went to others");
+    job_list_destroy_jobs(&exchange->settled);
+    if (has_claimed)
+        log_await_sync(&worker->db, last_commit);
+    return ERRAND_OK;
+}

@@ -1,0 +1,68 @@
+#include "backends/sqlite/worker/held.h"
+
+#include <string.h>
+
+struct holding *holding_find(const struct subscription *subscription, const char *key) {
+    return g_hash_table_lookup(subscription->holdings, key);
+}
+
+void held_add(struct worker *worker, struct subscription *subscription, struct holding *holding,
+              errand_job *job) {
+    g_ptr_array_add(worker->held, job);
+    job->origin = GUINT_TO_POINTER(worker->held->len);
+    if (!job->key)
+        return;
+    if (!holding) {
+        size_t size = strlen(job->key) + 1;
+        holding = g_malloc(sizeof *holding + size);
+        holding->count = 0;
+        g_hash_table_insert(subscription->holdings, memcpy(holding->key, job->key, size), holding);
+    }
+    holding->count++;
+    holding->latest = job->position;
+}
+
+void held_remove(struct worker *worker, errand_job *job) {
+    guint place = GPOINTER_TO_UINT(g_steal_pointer(&job->origin));
+    if (place == 0)
+        return;
+    GPtrArray *held = worker->held;
+    g_ptr_array_remove_index_fast(held, place - 1);
+    if (place <= held->len)
+        ((errand_job *)held->pdata[place - 1])->origin = GUINT_TO_POINTER(place);
+    if (!job->key)
+        return;
+
+    struct subscription *subscription = subscription_of(worker, job);
+    struct holding *holding = holding_find(subscription, job->key);
+    if (--holding->count == 0)
+        g_hash_table_remove(subscription->holdings, job->key);
+    else if (holding->latest == job->position)
+        holding->latest = 0;
+}
+
+static void stop_span(struct worker *worker, const struct subscription *subscription,
+                      const struct span *span) {
+    for (guint i = 0; i < worker->held->len; i++) {
+        errand_job *job = worker->held->pdata[i];
+        if (job->handler == subscription->settings && job->position >= span->first &&
+            job->position <= span->last)
+            job_stop(job, STOP_CANCEL);
+    }
+}
+
+void held_stop_cancelled(struct worker *worker, const struct subscription *subscription) {
+    int64_t me = worker->id;
+    for (struct span span = {0}; span_next(&worker->db, subscription->handler, SPAN_CANCELLING, me,
+                                           span.last + 1, me, &span);)
+        stop_span(worker, subscription, &span);
+}
+
+void held_disown(struct worker *worker) {
+    for (guint i = 0; i < worker->held->len; i++) {
+        errand_job *job = worker->held->pdata[i];
+        job_stop(job, STOP_RELEASE);
+        if (job->key)
+            holding_find(subscription_of(worker, job), job->key)->latest = 0;
+    }
+}
