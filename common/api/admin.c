@@ -34,7 +34,8 @@ static errand_status check_filter(const errand_filter *filter) {
         status = errand_fail(ERRAND_INVALID, "there is no state %d", filter->state);
     if (!status && filter->id_count > 0 && !filter->ids)
         status = errand_fail(ERRAND_INVALID, "the filter has a count of ids, and no ids");
-    return status ? status : validate_reserved(filter->reserved, "filter");
+    return status ? status
+                  : validate_reserved(filter->reserved, G_N_ELEMENTS(filter->reserved), "filter");
 }
 
 static bool selects_no_job(const errand_filter *filter) {

@@ -24,20 +24,20 @@ errand_request envelope_wrap(const errand_request *request, const errand_id *id,
 
 bool envelope_unwrap(const errand_job *job, GStringChunk *strings, errand_request *request,
                      errand_id *id) {
-    const char *end = memchr(job->payload, '\n', job->size);
-    const char *key = job->key ? strchr(job->key, ' ') : NULL;
-    if (!end || (job->key && !key))
+    const char *end = memchr(job->submitted.payload, '\n', job->submitted.size);
+    const char *key = job->submitted.key ? strchr(job->submitted.key, ' ') : NULL;
+    if (!end || (job->submitted.key && !key))
         return false;
-    g_autofree char *line = g_strndup(job->payload, end - job->payload);
+    g_autofree char *line = g_strndup(job->submitted.payload, end - job->submitted.payload);
     g_auto(GStrv) fields = g_strsplit(line, " ", FIELDS);
     if (g_strv_length(fields) != FIELDS || strcmp(fields[VERSION], "1") != 0)
         return false;
     g_strlcpy(id->text, fields[ID], sizeof id->text);
     *request = (errand_request){.queue = g_string_chunk_insert_const(strings, fields[QUEUE]),
                                 .payload = end + 1,
-                                .size = job->size - (end + 1 - job->payload),
+                                .size = job->submitted.size - (end + 1 - job->submitted.payload),
                                 .key = key ? key + 1 : NULL,
                                 .at_ms = g_ascii_strtoll(fields[DUE], NULL, 10),
-                                .traceparent = job->traceparent};
+                                .traceparent = job->submitted.traceparent};
     return true;
 }

@@ -87,7 +87,7 @@ static void relay_queue(struct outbox *outbox, struct job_list *jobs, struct job
     g_autofree errand_id *ids = g_new(errand_id, jobs->count);
     struct job_list sent = {0}, others = {0};
     for (errand_job *job; (job = job_list_pop(jobs));) {
-        job->verdict =
+        job->attempt.verdict =
             (struct verdict){VERDICT_RETRY, .due_ms = outbox->settings.now_ms() + RETRY_MS};
         if (!envelope_unwrap(job, strings, &requests[sent.count], &ids[sent.count])) {
             note_outcome(outbox, errand_fail(ERRAND_INVALID, "a newer errand wrote to the outbox"));
@@ -104,9 +104,9 @@ static void relay_queue(struct outbox *outbox, struct job_list *jobs, struct job
     note_outcome(outbox, outbox->kafka->ops->put(outbox->kafka, &submission));
     const errand_id *id = ids;
     for (errand_job *job = sent.first; job; job = job->next, id++) {
-        job->started_ms = job->finished_ms = outbox->settings.now_ms();
+        job->attempt.started_ms = job->attempt.finished_ms = outbox->settings.now_ms();
         if (id->text[0])
-            job->verdict = (struct verdict){VERDICT_DONE, .attempts = 1};
+            job->attempt.verdict = (struct verdict){VERDICT_DONE, .attempts = 1};
     }
     job_list_append(settled, &sent);
 }

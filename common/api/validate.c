@@ -62,10 +62,11 @@ static errand_status check_payload(const errand_request *request) {
     return ERRAND_OK;
 }
 
-errand_status validate_reserved(void *const reserved[4], const char *what) {
-    if (reserved[0] || reserved[1] || reserved[2] || reserved[3])
-        return errand_fail(ERRAND_INVALID,
-                           "the %s was not zeroed, or has an option from a newer errand", what);
+errand_status validate_reserved(void *const reserved[], size_t count, const char *what) {
+    for (size_t i = 0; i < count; i++)
+        if (reserved[i])
+            return errand_fail(ERRAND_INVALID,
+                               "the %s was not zeroed, or has an option from a newer errand", what);
     return ERRAND_OK;
 }
 
@@ -78,7 +79,8 @@ errand_status validate_requests(const struct settings *settings, const errand_re
         if (i == 0 || requests[i].queue != requests[i - 1].queue)
             status = name_check("queue", requests[i].queue);
         if (!status)
-            status = validate_reserved(requests[i].reserved, "request");
+            status = validate_reserved(requests[i].reserved, G_N_ELEMENTS(requests[i].reserved),
+                                       "request");
         if (!status && !(status = check_payload(&requests[i])))
             status = check_options(settings, &requests[i]);
         if (status && count > 1)

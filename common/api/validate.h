@@ -9,4 +9,4 @@ errand_status validate_requests(const struct settings *settings, const errand_re
                                 size_t count);
 
 /* The spare members of a public struct must be zero, or a later option would be ignored. */
-errand_status validate_reserved(void *const reserved[4], const char *what);
+errand_status validate_reserved(void *const reserved[], size_t count, const char *what);

@@ -14,7 +14,7 @@ static void begin(struct call *call) {
     if (station->free_permits)
         --*station->free_permits;
     for (size_t i = 0; i < call->count; i++)
-        atomic_store_explicit(&call->jobs[i]->started, true, memory_order_relaxed);
+        atomic_store_explicit(&call->jobs[i]->attempt.started, true, memory_order_relaxed);
     call->link.data = call;
     g_queue_push_tail_link(&engine->calls, &call->link);
 
@@ -25,11 +25,12 @@ static void begin(struct call *call) {
 }
 
 static void judge(errand_job *job, int64_t run_ns, int64_t now_ms) {
-    job->ran = true;
-    job->run_ns = run_ns;
-    job->finished_ms = now_ms;
-    job->started_ms = now_ms - run_ns / 1000000;
-    job->verdict = decide(job, now_ms, job->outcome == ERRAND_DONE ? 0 : g_random_double());
+    job->attempt.ran = true;
+    job->attempt.run_ns = run_ns;
+    job->attempt.finished_ms = now_ms;
+    job->attempt.started_ms = now_ms - run_ns / 1000000;
+    job->attempt.verdict =
+        decide(job, now_ms, job->attempt.outcome == ERRAND_DONE ? 0 : g_random_double());
     explain_failure(job);
 }
 
@@ -149,7 +150,7 @@ void calls_pump(struct pool *pool) {
 static errand_status run_posted(void *argument, void **value) {
     (void)value;
     errand_job *job = argument;
-    struct station *station = job->station;
+    struct station *station = job->attempt.station;
     struct pool *pool = station->pool;
     struct engine *engine = pool->engine;
     pthread_mutex_lock(&engine->lock);
@@ -169,7 +170,7 @@ static errand_status run_posted(void *argument, void **value) {
 
 static void drop_posted(void *argument) {
     errand_job *job = argument;
-    struct station *station = job->station;
+    struct station *station = job->attempt.station;
     pthread_mutex_lock(&station->pool->engine->lock);
     station->pool->posted--;
     if (station->pool->engine->phase == PHASE_STOPPING)
@@ -211,8 +212,8 @@ void calls_abandon_all(struct engine *engine) {
         call->abandoned = true;
         for (size_t i = 0; i < call->count; i++) {
             errand_job *job = call->jobs[i];
-            job->abandoned = true;
-            job->verdict = (struct verdict){VERDICT_RELEASE, job->attempts, 0};
+            job->attempt.abandoned = true;
+            job->attempt.verdict = (struct verdict){VERDICT_RELEASE, job->attempts_spent, 0};
             station_finish(call->station, job);
         }
     }

@@ -15,53 +15,54 @@ static int64_t backoff_ms(const struct handler_settings *handler, int attempts, 
 }
 
 struct verdict decide(const errand_job *job, int64_t now_ms, double random) {
-    enum stop_reason stop = job->stop;
-    int unspent = job->attempts;
-    int spent = job->attempts + 1;
+    enum stop_reason stop = job->attempt.stop;
+    int unspent = job->attempts_spent;
+    int spent = job->attempts_spent + 1;
 
-    if (job->ran && job->outcome == ERRAND_DONE)
+    if (job->attempt.ran && job->attempt.outcome == ERRAND_DONE)
         return (struct verdict){VERDICT_DONE, spent, 0};
     if (stop == STOP_CANCEL)
-        return (struct verdict){VERDICT_CANCELLED, job->ran ? spent : unspent, 0};
+        return (struct verdict){VERDICT_CANCELLED, job->attempt.ran ? spent : unspent, 0};
     if (job->crashes >= CRASHES_MAX)
         return (struct verdict){VERDICT_DEAD, spent, 0};
-    if (!job->ran || stop == STOP_RELEASE)
+    if (!job->attempt.ran || stop == STOP_RELEASE)
         return (struct verdict){VERDICT_RELEASE, unspent, 0};
 
     /* now_ms is rounded down, so one more keeps the retry from being early. */
     int64_t after_ms = now_ms + 1;
-    if (job->postponed && stop == STOP_NONE)
-        return (struct verdict){VERDICT_RETRY, unspent, after_ms + job->postponed_ms};
-    bool gave_up = job->outcome == ERRAND_GIVE_UP && stop == STOP_NONE;
+    if (job->attempt.postponed && stop == STOP_NONE)
+        return (struct verdict){VERDICT_RETRY, unspent, after_ms + job->attempt.postponed_ms};
+    bool gave_up = job->attempt.outcome == ERRAND_GIVE_UP && stop == STOP_NONE;
     if (gave_up || spent >= job->handler->max_attempts)
         return (struct verdict){VERDICT_DEAD, spent, 0};
-    int64_t wait_ms = MAX(backoff_ms(job->handler, spent, random), job->postponed_ms);
+    int64_t wait_ms = MAX(backoff_ms(job->handler, spent, random), job->attempt.postponed_ms);
     return (struct verdict){VERDICT_RETRY, spent, after_ms + wait_ms};
 }
 
 static char *own_account(const errand_job *job) {
-    if (job->verdict.kind == VERDICT_CANCELLED)
-        return job->output && !job->ran ? NULL : g_strdup("cancelled");
+    if (job->attempt.verdict.kind == VERDICT_CANCELLED)
+        return job->attempt.output && !job->attempt.ran ? NULL : g_strdup("cancelled");
     if (job->crashes >= CRASHES_MAX)
         return g_strdup_printf("crashed the worker %d times", job->crashes);
-    if (job->stop == STOP_TIMEOUT)
+    if (job->attempt.stop == STOP_TIMEOUT)
         return g_strdup_printf("timed out after %g s%s%s", job->handler->timeout_ms / 1000.0,
-                               job->output ? ": " : "", job->output ? job->output : "");
-    if (job->output_size == 0 && !job->postponed)
-        return g_strdup(job->outcome == ERRAND_GIVE_UP ? "the handler gave up"
-                                                       : "the handler failed");
+                               job->attempt.output ? ": " : "",
+                               job->attempt.output ? job->attempt.output : "");
+    if (job->attempt.output_size == 0 && !job->attempt.postponed)
+        return g_strdup(job->attempt.outcome == ERRAND_GIVE_UP ? "the handler gave up"
+                                                               : "the handler failed");
     return NULL;
 }
 
 void explain_failure(errand_job *job) {
-    if (job->verdict.kind == VERDICT_DONE || job->verdict.kind == VERDICT_RELEASE)
+    if (job->attempt.verdict.kind == VERDICT_DONE || job->attempt.verdict.kind == VERDICT_RELEASE)
         return;
     char *error = own_account(job);
     if (error) {
-        g_free(job->output);
-        job->output = error;
-        job->output_size = strlen(error);
+        g_free(job->attempt.output);
+        job->attempt.output = error;
+        job->attempt.output_size = strlen(error);
     }
-    if (job->output_size > ERRAND_ERROR_MAX)
-        job->output[job->output_size = ERRAND_ERROR_MAX] = '\0';
+    if (job->attempt.output_size > ERRAND_ERROR_MAX)
+        job->attempt.output[job->attempt.output_size = ERRAND_ERROR_MAX] = '\0';
 }

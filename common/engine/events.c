@@ -3,26 +3,27 @@
 #include "job/report.h"
 
 static void tell(const struct settings *settings, const errand_job *job) {
-    double wait_s = (job->verdict.due_ms - job->finished_ms) / 1000.0;
-    switch (job->verdict.kind) {
+    double wait_s = (job->attempt.verdict.due_ms - job->attempt.finished_ms) / 1000.0;
+    switch (job->attempt.verdict.kind) {
     case VERDICT_DONE:
-        report_job(settings, ERRAND_LEVEL_DEBUG, "done", job, "in %.3f s", job->run_ns / 1e9);
+        report_job(settings, ERRAND_LEVEL_DEBUG, "done", job, "in %.3f s",
+                   job->attempt.run_ns / 1e9);
         break;
     case VERDICT_RETRY:
-        if (job->verdict.attempts == job->attempts)
+        if (job->attempt.verdict.attempts == job->attempts_spent)
             report_job(settings, ERRAND_LEVEL_INFO, "postponed", job, "for %.1f s", wait_s);
         else
             report_job(settings, ERRAND_LEVEL_WARNING, "retry", job, "in %.1f s: %s", wait_s,
-                       job->output);
+                       job->attempt.output);
         break;
     case VERDICT_DEAD:
-        report_job(settings, ERRAND_LEVEL_ERROR, "dead", job, "%s", job->output);
+        report_job(settings, ERRAND_LEVEL_ERROR, "dead", job, "%s", job->attempt.output);
         break;
     case VERDICT_CANCELLED:
-        report_job(settings, ERRAND_LEVEL_WARNING, "cancelled", job, "%s", job->output);
+        report_job(settings, ERRAND_LEVEL_WARNING, "cancelled", job, "%s", job->attempt.output);
         break;
     case VERDICT_RELEASE:
-        if (job->ran || job->abandoned)
+        if (job->attempt.ran || job->attempt.abandoned)
             report_job(settings, ERRAND_LEVEL_WARNING, "released", job,
                        "interrupted, with no attempt spent");
         break;

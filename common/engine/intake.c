@@ -122,7 +122,7 @@ errand_status intake_reserve(void *context, const errand_request *request) {
 void intake_discard(errand_job *job) {
     errand_job_give_up(job, "discarded: executor %s is full", job->handler->executor->name);
     job_stop(job, STOP_CANCEL);
-    station_skip(job->station, job);
+    station_skip(job->attempt.station, job);
 }
 
 static struct station *station_of(struct engine *engine, const errand_job *job) {
@@ -133,7 +133,7 @@ static struct station *station_of(struct engine *engine, const errand_job *job) 
 }
 
 static bool post(errand_job *job) {
-    struct pool *pool = job->station->pool;
+    struct pool *pool = job->attempt.station->pool;
     submit_depth++;
     errand_task task = calls_task_for(job);
     errand_status status = pool->settings->options.strategy == ERRAND_STRATEGY_SYNCHRONOUS
@@ -153,15 +153,15 @@ static bool post(errand_job *job) {
 
 bool intake_admit(void *context, errand_job *job) {
     struct engine *engine = context;
-    job->station = station_of(engine, job);
-    struct pool *pool = job->station->pool;
+    job->attempt.station = station_of(engine, job);
+    struct pool *pool = job->attempt.station->pool;
     bool delayed = job->due_ms > 0;
-    bool straight = goes_straight_in(job->station, job->key, delayed);
+    bool straight = goes_straight_in(job->attempt.station, job->submitted.key, delayed);
     if (!delayed)
         job->due_ms = engine->settings->now_ms();
 
     pthread_mutex_lock(&engine->lock);
-    job->fills_queue = !delayed;
+    job->attempt.fills_queue = !delayed;
     bool discarded = discards(pool) && overflows(pool, 0) &&
                      (!straight || pool->unfinished - pool->queued >= WAITING_MAX);
     pool->queued -= delayed;
@@ -177,10 +177,10 @@ bool intake_admit(void *context, errand_job *job) {
 }
 
 void intake_count_out(struct pool *pool, errand_job *job) {
-    if (pool->engine->settings->mode != MODE_MEMORY || job->verdict.kind == VERDICT_RELEASE)
+    if (pool->engine->settings->mode != MODE_MEMORY || job->attempt.verdict.kind == VERDICT_RELEASE)
         return;
-    pool->queued -= job->fills_queue;
-    job->fills_queue = false;
-    pool->unfinished -= verdict_is_final(&job->verdict);
+    pool->queued -= job->attempt.fills_queue;
+    job->attempt.fills_queue = false;
+    pool->unfinished -= verdict_is_final(&job->attempt.verdict);
     pthread_cond_broadcast(&pool->engine->changed);
 }

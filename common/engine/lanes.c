@@ -30,23 +30,24 @@ static struct lane *add_lane(struct lanes *lanes, const char *key) {
 
 void lanes_enter(struct lanes *lanes, errand_job *job, struct job_list *ready,
                  struct job_list *released) {
-    struct lane *lane = job->key ? g_hash_table_lookup(lanes->by_key, job->key) : NULL;
-    job->lane = NULL;
+    struct lane *lane =
+        job->submitted.key ? g_hash_table_lookup(lanes->by_key, job->submitted.key) : NULL;
+    job->attempt.lane = NULL;
     if (lane) {
         job_list_push(lane->closed ? released : &lane->waiting, job);
         return;
     }
-    if (job->key)
-        job->lane = add_lane(lanes, job->key);
+    if (job->submitted.key)
+        job->attempt.lane = add_lane(lanes, job->submitted.key);
     job_list_push(ready, job);
 }
 
 void lanes_leave(struct lanes *lanes, errand_job *job, struct job_list *ready,
                  struct job_list *released) {
-    struct lane *lane = g_steal_pointer(&job->lane);
+    struct lane *lane = g_steal_pointer(&job->attempt.lane);
     if (!lane)
         return;
-    if (!verdict_is_final(&job->verdict)) {
+    if (!verdict_is_final(&job->attempt.verdict)) {
         lane->closed = true;
         g_ptr_array_add(lanes->closed, lane);
         job_list_append(released, &lane->waiting);
@@ -57,7 +58,7 @@ void lanes_leave(struct lanes *lanes, errand_job *job, struct job_list *ready,
         g_hash_table_remove(lanes->by_key, lane->key);
         return;
     }
-    next->lane = lane;
+    next->attempt.lane = lane;
     job_list_push(ready, next);
 }
 

@@ -21,20 +21,21 @@ static void histogram_add(errand_histogram *histogram, int64_t value_us) {
 }
 
 static void count(errand_metrics *metrics, const errand_job *job) {
-    metrics->done += job->verdict.kind == VERDICT_DONE;
-    metrics->retried += job->verdict.kind == VERDICT_RETRY;
-    metrics->dead += job->verdict.kind == VERDICT_DEAD;
-    metrics->cancelled += job->verdict.kind == VERDICT_CANCELLED;
-    if (!job->ran)
+    metrics->done += job->attempt.verdict.kind == VERDICT_DONE;
+    metrics->retried += job->attempt.verdict.kind == VERDICT_RETRY;
+    metrics->dead += job->attempt.verdict.kind == VERDICT_DEAD;
+    metrics->cancelled += job->attempt.verdict.kind == VERDICT_CANCELLED;
+    if (!job->attempt.ran)
         return;
-    histogram_add(&metrics->wait, CLAMP(job->started_ms - job->due_ms, 0, DELAY_MAX_MS) * 1000);
-    histogram_add(&metrics->run, job->run_ns / 1000);
+    histogram_add(&metrics->wait,
+                  CLAMP(job->attempt.started_ms - job->due_ms, 0, DELAY_MAX_MS) * 1000);
+    histogram_add(&metrics->run, job->attempt.run_ns / 1000);
 }
 
 void metrics_observe(struct engine *engine, const struct job_list *jobs) {
     pthread_mutex_lock(&engine->metrics_lock);
     for (const errand_job *job = jobs->first; job; job = job->next)
-        count(&job->station->metrics, job);
+        count(&job->attempt.station->metrics, job);
     pthread_mutex_unlock(&engine->metrics_lock);
 }
 

@@ -7,12 +7,12 @@
 enum { FILL_MS = 10 };
 
 static bool must_not_start(const errand_job *job) {
-    return job->withdrawn || job->stop != STOP_NONE || job->crashes >= CRASHES_MAX;
+    return job->attempt.withdrawn || job->attempt.stop != STOP_NONE || job->crashes >= CRASHES_MAX;
 }
 
 static void count_out(struct station *station, const errand_job *job) {
     station->unstarted--;
-    station->unstarted_bytes -= job->size;
+    station->unstarted_bytes -= job->submitted.size;
 }
 
 static void hand_to_dispatcher(struct station *station, errand_job *job) {
@@ -26,7 +26,7 @@ static void hand_to_dispatcher(struct station *station, errand_job *job) {
 static void release_all(struct station *station, struct job_list *jobs) {
     for (errand_job *job; (job = job_list_pop(jobs));) {
         count_out(station, job);
-        job->verdict = (struct verdict){VERDICT_RELEASE, job->attempts, 0};
+        job->attempt.verdict = (struct verdict){VERDICT_RELEASE, job->attempts_spent, 0};
         hand_to_dispatcher(station, job);
     }
 }
@@ -41,9 +41,9 @@ void station_receive(struct station *station, struct job_list *jobs, int64_t now
     station->unstarted += jobs->count;
     struct job_list released = {0};
     for (errand_job *job; (job = job_list_pop(jobs));) {
-        job->station = station;
-        job->claimed_ms = now_ms;
-        station->unstarted_bytes += job->size;
+        job->attempt.station = station;
+        job->attempt.claimed_ms = now_ms;
+        station->unstarted_bytes += job->submitted.size;
         lanes_enter(&station->lanes, job, &station->ready, &released);
     }
     release_all(station, &released);
@@ -106,15 +106,16 @@ void station_finish(struct station *station, errand_job *job) {
 
 void station_skip(struct station *station, errand_job *job) {
     struct engine *engine = station->pool->engine;
-    job->started_ms = job->finished_ms = engine->settings->now_ms();
-    job->verdict = decide(job, job->finished_ms, 0);
+    job->attempt.started_ms = job->attempt.finished_ms = engine->settings->now_ms();
+    job->attempt.verdict = decide(job, job->attempt.finished_ms, 0);
     explain_failure(job);
     station_finish(station, job);
     engine_wake(engine);
 }
 
 static bool is_unwanted(const errand_job *job, void *stale_ms) {
-    return job->claimed_ms < *(int64_t *)stale_ms || job->withdrawn || job->stop != STOP_NONE;
+    return job->attempt.claimed_ms < *(int64_t *)stale_ms || job->attempt.withdrawn ||
+           job->attempt.stop != STOP_NONE;
 }
 
 void station_recall(struct station *station, int64_t stale_ms) {

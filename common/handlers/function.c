@@ -11,7 +11,7 @@ struct function {
 static void record(errand_job *job, errand_outcome returned) {
     /* A failure that the handler recorded stands, even if it goes on to return ERRAND_DONE. */
     if (returned == ERRAND_RETRY || returned == ERRAND_GIVE_UP)
-        job->outcome = returned;
+        job->attempt.outcome = returned;
     else if ((int)returned >= ERRAND_FAILED && (int)returned <= ERRAND_UNAVAILABLE)
         errand_job_retry(job, "%s", errand_last_error());
     else if (returned != ERRAND_DONE)
@@ -30,9 +30,9 @@ static void run_together(errand_job *const *jobs, size_t count, void *state) {
     function->many(jobs, count, function->context);
     bool was_told = false;
     for (size_t i = 0; i < count; i++)
-        was_told |= jobs[i]->handler_knows_of_stop;
+        was_told |= jobs[i]->attempt.handler_knows_of_stop;
     for (size_t i = 0; was_told && i < count; i++)
-        if (!jobs[i]->concluded)
+        if (!jobs[i]->attempt.concluded)
             errand_job_postpone(jobs[i], 0);
 }
 

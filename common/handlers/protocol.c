@@ -22,11 +22,11 @@ void protocol_append_job(GString *out, const errand_job *job) {
     char attempt[24];
     id_write_number(attempt, errand_job_attempt(job));
     g_string_append(g_string_append(out, ",\"attempt\":"), attempt);
-    if (job->key)
-        format_json_bytes(out, "key", job->key, strlen(job->key));
-    if (job->traceparent)
-        append_text(out, ",\"traceparent\":", job->traceparent);
-    format_json_bytes(out, "payload", job->payload, job->size);
+    if (job->submitted.key)
+        format_json_bytes(out, "key", job->submitted.key, strlen(job->submitted.key));
+    if (job->submitted.traceparent)
+        append_text(out, ",\"traceparent\":", job->submitted.traceparent);
+    format_json_bytes(out, "payload", job->submitted.payload, job->submitted.size);
     g_string_append_c(out, '}');
 }
 

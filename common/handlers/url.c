@@ -56,7 +56,8 @@ static char *post(const struct url *url, struct connection *connection, errand_j
         protocol_append_batch(body, jobs, count);
         failure = connection_post(connection, headers, body->str, body->len);
     } else {
-        failure = connection_post(connection, headers, jobs[0]->payload, jobs[0]->size);
+        failure = connection_post(connection, headers, jobs[0]->submitted.payload,
+                                  jobs[0]->submitted.size);
     }
     curl_slist_free_all(headers);
     return failure;
@@ -84,7 +85,7 @@ static void fail_by_status(errand_job *job, const struct connection *connection,
     } else if (status == HTTP_TOO_MANY_REQUESTS || status == HTTP_REQUEST_TIMEOUT ||
                status / 100 == 5) {
         errand_job_retry(job, "%s", error);
-        job->postponed_ms = connection->retry_after_ms;
+        job->attempt.postponed_ms = connection->retry_after_ms;
     } else {
         errand_job_give_up(job, "%s", error);
     }

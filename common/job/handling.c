@@ -9,15 +9,15 @@
 static pthread_rwlock_t store_calls = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 const char *errand_job_payload(const errand_job *job) {
-    return job->payload;
+    return job->submitted.payload;
 }
 
 size_t errand_job_size(const errand_job *job) {
-    return job->size;
+    return job->submitted.size;
 }
 
 const char *errand_job_id(const errand_job *job) {
-    return job->id.text;
+    return job->submitted.id.text;
 }
 
 const char *errand_job_queue(const errand_job *job) {
@@ -29,25 +29,29 @@ const char *errand_job_handler(const errand_job *job) {
 }
 
 const char *errand_job_key(const errand_job *job) {
-    return job->key;
+    return job->submitted.key;
 }
 
 const char *errand_job_traceparent(const errand_job *job) {
-    return job->traceparent;
+    return job->submitted.traceparent;
+}
+
+const char *errand_job_tracestate(const errand_job *job) {
+    return job->submitted.tracestate;
 }
 
 int errand_job_attempt(const errand_job *job) {
-    return job->attempts + 1;
+    return job->attempts_spent + 1;
 }
 
 static errand_outcome conclude(errand_job *job, errand_outcome outcome, char *output, size_t size) {
-    g_free(job->output);
-    job->output = output;
-    job->output_size = size;
-    job->concluded = true;
-    job->postponed = false;
-    job->postponed_ms = 0;
-    return job->outcome = outcome;
+    g_free(job->attempt.output);
+    job->attempt.output = output;
+    job->attempt.output_size = size;
+    job->attempt.concluded = true;
+    job->attempt.result_is_dropped = job->attempt.postponed = false;
+    job->attempt.postponed_ms = 0;
+    return job->attempt.outcome = outcome;
 }
 
 ERRAND_PRINTF(3, 0)
@@ -59,9 +63,11 @@ static errand_outcome fail(errand_job *job, errand_outcome outcome, const char *
 }
 
 errand_outcome errand_job_done(errand_job *job, const void *result, size_t size) {
-    if (size > ERRAND_RESULT_MAX)
-        return errand_job_give_up(job, "the result is over the limit of %d bytes",
-                                  ERRAND_RESULT_MAX);
+    if (size > ERRAND_RESULT_MAX) {
+        conclude(job, ERRAND_DONE, NULL, 0);
+        job->attempt.result_is_dropped = true;
+        return ERRAND_DONE;
+    }
     char *copy = NULL;
     if (size > 0) {
         copy = memcpy(g_malloc(size + 1), result, size);
@@ -88,32 +94,32 @@ errand_outcome errand_job_give_up(errand_job *job, const char *format, ...) {
 
 errand_outcome errand_job_postpone(errand_job *job, int64_t delay_ms) {
     conclude(job, ERRAND_RETRY, NULL, 0);
-    job->postponed = true;
-    job->postponed_ms = CLAMP(delay_ms, 0, DELAY_MAX_MS);
+    job->attempt.postponed = true;
+    job->attempt.postponed_ms = CLAMP(delay_ms, 0, DELAY_MAX_MS);
     return ERRAND_RETRY;
 }
 
 bool errand_job_should_stop(const errand_job *job) {
-    if (job->stop == STOP_NONE)
+    if (job->attempt.stop == STOP_NONE)
         return false;
-    ((errand_job *)job)->handler_knows_of_stop = true;
+    ((errand_job *)job)->attempt.handler_knows_of_stop = true;
     return true;
 }
 
 /* Only a stop ever contends, and an interrupt does not block. */
 static void lock_interrupt(errand_job *job) {
-    while (atomic_exchange_explicit(&job->interrupt_is_locked, true, memory_order_acquire))
+    while (atomic_exchange_explicit(&job->attempt.interrupt_is_locked, true, memory_order_acquire))
         sched_yield();
 }
 
 static void unlock_interrupt(errand_job *job) {
-    atomic_store_explicit(&job->interrupt_is_locked, false, memory_order_release);
+    atomic_store_explicit(&job->attempt.interrupt_is_locked, false, memory_order_release);
 }
 
 void errand_job_on_stop(errand_job *job, void (*interrupt)(void *context), void *context) {
     lock_interrupt(job);
-    job->interrupt = interrupt;
-    job->interrupt_context = context;
+    job->attempt.interrupt = interrupt;
+    job->attempt.interrupt_context = context;
     if (interrupt && errand_job_should_stop(job))
         interrupt(context);
     unlock_interrupt(job);
@@ -121,16 +127,16 @@ void errand_job_on_stop(errand_job *job, void (*interrupt)(void *context), void 
 
 void job_stop(errand_job *job, enum stop_reason reason) {
     lock_interrupt(job);
-    if (job->stop == STOP_NONE) {
-        job->stop = reason;
-        if (job->interrupt && errand_job_should_stop(job))
-            job->interrupt(job->interrupt_context);
+    if (job->attempt.stop == STOP_NONE) {
+        job->attempt.stop = reason;
+        if (job->attempt.interrupt && errand_job_should_stop(job))
+            job->attempt.interrupt(job->attempt.interrupt_context);
     }
     unlock_interrupt(job);
 }
 
 static errand_status store_progress(errand_job *job, int percent, const char *note) {
-    if (job->abandoned)
+    if (job->attempt.abandoned)
         return errand_fail(ERRAND_CLOSED, "errand was closed while this job ran");
     errand_status status = feature_require(job->backend->settings, FEATURE_PROGRESS, "progress");
     if (status)

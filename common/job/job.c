@@ -11,44 +11,43 @@ static const char *append_text(char **end, const void *text, size_t size) {
     return start;
 }
 
-errand_job *job_create(struct backend *backend, const struct handler_settings *handler,
-                       const void *payload, size_t size, const char *key, const char *traceparent) {
-    size_t key_size = key ? strlen(key) : 0;
-    size_t trace_size = traceparent ? strlen(traceparent) : 0;
-    errand_job *job = g_malloc(sizeof *job + size + key_size + trace_size + 3);
-    *job = (errand_job){.backend = backend, .handler = handler, .size = size};
-    char *end = (char *)(job + 1);
-    job->payload = append_text(&end, payload, size);
-    if (key)
-        job->key = append_text(&end, key, key_size);
-    if (traceparent)
-        job->traceparent = append_text(&end, traceparent, trace_size);
+static size_t room_for(const char *text) {
+    return text ? strlen(text) + 1 : 0;
+}
+
+errand_job *job_create(size_t wrapper_size, struct backend *backend,
+                       const struct handler_settings *handler, const struct submitted *submitted) {
+    const char *texts[] = {submitted->key, submitted->traceparent, submitted->tracestate};
+    size_t sizes[] = {room_for(texts[0]), room_for(texts[1]), room_for(texts[2])};
+    errand_job *job = g_malloc(wrapper_size + submitted->size + 1 + sizes[0] + sizes[1] + sizes[2]);
+    *job = (errand_job){.backend = backend, .handler = handler, .submitted = *submitted};
+    memset(job + 1, 0, wrapper_size - sizeof *job);
+
+    struct submitted *copy = &job->submitted;
+    const char **copies[] = {&copy->key, &copy->traceparent, &copy->tracestate};
+    char *end = (char *)job + wrapper_size;
+    copy->payload = append_text(&end, submitted->payload, submitted->size);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (texts[i])
+            *copies[i] = append_text(&end, texts[i], sizes[i] - 1);
     return job;
 }
 
 void job_destroy(errand_job *job) {
-    if (!job || job->abandoned)
+    if (!job || job->attempt.abandoned)
         return;
-    g_free(job->output);
+    g_free(job->attempt.output);
     g_free(job);
 }
 
 void job_rearm(errand_job *job) {
-    if (job->abandoned)
+    if (job->attempt.abandoned)
         return;
-    job->attempts = job->verdict.attempts;
-    if (job->verdict.kind == VERDICT_RETRY)
-        job->due_ms = job->verdict.due_ms;
-    job->stop = STOP_NONE;
-    job->withdrawn = false;
-    job->started = false;
-    job->handler_knows_of_stop = false;
-    job->interrupt = NULL;
-    job->ran = job->concluded = job->postponed = false;
-    job->postponed_ms = 0;
-    job->outcome = ERRAND_DONE;
-    g_clear_pointer(&job->output, g_free);
-    job->output_size = 0;
+    job->attempts_spent = job->attempt.verdict.attempts;
+    if (job->attempt.verdict.kind == VERDICT_RETRY)
+        job->due_ms = job->attempt.verdict.due_ms;
+    g_free(job->attempt.output);
+    job->attempt = (struct attempt){0};
 }
 
 bool verdict_is_final(const struct verdict *verdict) {

@@ -34,54 +34,67 @@ struct verdict {
     int64_t due_ms; /* of a retry */
 };
 
-struct errand_job {
-    errand_job *next; /* in whichever job_list holds it */
-
-    /* Set by the back end. */
-    struct backend *backend;
-    const struct handler_settings *handler;
+/* What the submitter gave. It never changes. */
+struct submitted {
     errand_id id;
-    const char *payload, *key, *traceparent; /* in this allocation; the last two may be NULL */
+    const char *payload; /* in a job, a NUL follows it */
     size_t size;
-    int64_t due_ms; /* since when it could have run */
-    int attempts;   /* spent before this run */
-    int crashes;    /* of a worker that was running this job alone */
+    const char *key, *traceparent, *tracestate; /* each may be NULL */
+};
 
-    /* For the back end's own use. */
-    uint64_t token; /* names the claim, so that a late outcome can be refused */
-    int64_t position;
-    void *origin;
-
-    /* Set from any thread while the job is claimed. */
+/* One run of a job. It is all zero when the job is claimed, and the engine's until it is settled.
+ */
+struct attempt {
+    /* Any thread may ask it to stop. */
     _Atomic(enum stop_reason) stop;
     atomic_bool withdrawn; /* do not start it, but let it finish if it has started */
     atomic_bool interrupt_is_locked;
     void (*interrupt)(void *context);
     void *interrupt_context;
 
-    /* Set by the engine and the handler. */
+    /* Where the engine has it. */
     struct station *station;
     struct lane *lane;
     int64_t claimed_ms;    /* steady clock */
     bool fills_queue;      /* memory mode: it counts against its executor's capacity */
     atomic_bool abandoned; /* its handler outlasted the shutdown and may still be using it */
     atomic_bool started;
+
+    /* What the handler says. */
     atomic_bool handler_knows_of_stop;
-    bool ran;
     bool concluded; /* by one of the outcome calls */
     errand_outcome outcome;
-    bool postponed;       /* by errand_job_postpone() */
-    int64_t postponed_ms; /* the least wait before a retry, even one that spends an attempt */
-    char *output;         /* the result or the error, followed by a NUL; or NULL */
+    bool result_is_dropped; /* it is done, with a result that is too large to keep */
+    bool postponed;         /* by errand_job_postpone() */
+    int64_t postponed_ms;   /* the least wait before a retry, even one that spends an attempt */
+    char *output;           /* the result or the error, followed by a NUL; or NULL */
     size_t output_size;
+
+    /* What the engine makes of that. */
+    bool ran;
     int64_t started_ms, finished_ms; /* wall clock */
     int64_t run_ns;
     struct verdict verdict;
 };
 
-/* Copies the three strings. All other fields but `backend` and `handler` start as zero. */
-errand_job *job_create(struct backend *backend, const struct handler_settings *handler,
-                       const void *payload, size_t size, const char *key, const char *traceparent);
+/* A back end makes this the first member of a struct of its own, for what only it needs. */
+struct errand_job {
+    errand_job *next; /* in whichever job_list holds it */
+    struct backend *backend;
+    const struct handler_settings *handler;
+    struct submitted submitted;
+
+    /* What the store knows of its past. */
+    int64_t due_ms; /* since when it could have run */
+    int attempts_spent;
+    int crashes; /* of a worker that had this job on trial */
+
+    struct attempt attempt;
+};
+
+/* One allocation of `wrapper_size` bytes, zero but for what is given, and a copy of the strings. */
+errand_job *job_create(size_t wrapper_size, struct backend *backend,
+                       const struct handler_settings *handler, const struct submitted *submitted);
 void job_destroy(errand_job *job);
 
 /* Forgets the last run and takes over its verdict's attempts and due time, for a back end that
@@ -93,6 +106,11 @@ void job_stop(errand_job *job, enum stop_reason reason);
 
 /* Waits for the calls into the store that handlers began before their jobs were abandoned. */
 void job_await_store_calls(void);
+
+/* Whether its attempt left a result or an error for the store to record. */
+static inline bool job_has_output(const errand_job *job) {
+    return job->attempt.output_size > 0 || job->attempt.result_is_dropped;
+}
 
 /* Done, dead or cancelled: the next job of its key may start. */
 bool verdict_is_final(const struct verdict *verdict);

@@ -7,6 +7,7 @@ struct outcome {
     errand_state state;
     char *output;
     size_t size;
+    bool is_dropped;
 };
 
 GArray *outcomes_create(void) {
@@ -15,7 +16,12 @@ GArray *outcomes_create(void) {
 
 void outcomes_add(GArray *outcomes, errand_future *future, errand_state state, const char *output,
                   size_t size) {
-    struct outcome outcome = {future, state, g_memdup2(output, size), size};
+    struct outcome outcome = {future, state, g_memdup2(output, size), size, false};
+    g_array_append_val(outcomes, outcome);
+}
+
+void outcomes_add_dropped(GArray *outcomes, errand_future *future) {
+    struct outcome outcome = {future, ERRAND_STATE_DONE, .is_dropped = true};
     g_array_append_val(outcomes, outcome);
 }
 
@@ -29,7 +35,12 @@ static errand_result *result_create(const char *data, size_t size) {
 
 static void resolve(const struct outcome *outcome) {
     errand_future *future = outcome->future;
-    if (outcome->state == ERRAND_STATE_DONE) {
+    if (outcome->is_dropped) {
+        g_autofree char *error = g_strdup_printf(
+            "the job is done, but its result was over the limit of %d bytes and was not kept",
+            ERRAND_RESULT_MAX);
+        errand_future_fail(future, ERRAND_TOO_LARGE, error);
+    } else if (outcome->state == ERRAND_STATE_DONE) {
         errand_future_complete(future, result_create(outcome->output, outcome->size), g_free);
     } else if (outcome->state == ERRAND_STATE_DEAD) {
         g_autofree char *error = g_strndup(outcome->output ? outcome->output : "", outcome->size);

@@ -11,5 +11,8 @@ GArray *outcomes_create(void);
 void outcomes_add(GArray *outcomes, errand_future *future, errand_state state, const char *output,
                   size_t size);
 
+/* The same, for a job that is done and whose result was too large to keep. */
+void outcomes_add_dropped(GArray *outcomes, errand_future *future);
+
 /* Frees the array too. */
 void outcomes_deliver(GArray *outcomes);

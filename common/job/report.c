@@ -29,9 +29,9 @@ void report_job(const struct settings *settings, errand_level level, const char 
     errand_event event = {.level = level,
                           .name = name,
                           .handler = job->handler->name,
-                          .id = job->id.text,
-                          .attempt = job->attempts + job->ran,
-                          .traceparent = job->traceparent};
+                          .id = job->submitted.id.text,
+                          .attempt = job->attempts_spent + job->attempt.ran,
+                          .traceparent = job->submitted.traceparent};
     va_list arguments;
     va_start(arguments, format);
     tell(settings, event, format, arguments);

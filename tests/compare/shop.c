@@ -25,8 +25,9 @@ static bool place(const char *order) {
         errand_request request = {.queue = "mail", .payload = order, .size = strlen(order)};
         return errand_submit(queue, &request, NULL) == ERRAND_OK;
     }
-    errand_job *job = job_create(NULL, NULL, order, strlen(order), NULL, NULL);
-    job->id = (errand_id){"-"};
+    errand_job *job = job_create(sizeof(errand_job), NULL, NULL,
+                                 &(struct submitted){.payload = order, .size = strlen(order)});
+    job->submitted.id = (errand_id){"-"};
     errand_outcome outcome = errand_plugin_handle(job, NULL);
     job_destroy(job);
     return outcome == ERRAND_DONE;

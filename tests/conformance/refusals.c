@@ -29,7 +29,7 @@ static void bad_requests_are_refused_with_their_neighbours(void **state) {
     assert_refused(rig, (errand_request){"work", .delay_ms = 1, .at_ms = 1}, ERRAND_INVALID,
                    "both");
     assert_refused(rig, (errand_request){"work", .traceparent = "00-1"}, ERRAND_INVALID, "trace");
-    assert_refused(rig, (errand_request){"work", .reserved[3] = rig}, ERRAND_INVALID, "newer");
+    assert_refused(rig, (errand_request){"work", .reserved[1] = rig}, ERRAND_INVALID, "newer");
     submit(rig, "good");
     assert_ok(errand_run_until_empty(rig->e));
     assert_string_equal(rig_order(rig), "good");

@@ -20,20 +20,22 @@ static void require_payload_survives(const errand_job *job) {
     g_autofree void *bytes =
         text ? (void *)g_strdup(text)
              : g_base64_decode(json_string_value(json_object_get(sent, "payload_base64")), &size);
-    REQUIRE(size == job->size && memcmp(bytes, job->payload, size) == 0);
+    REQUIRE(size == job->submitted.size && memcmp(bytes, job->submitted.payload, size) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     errand_job *jobs[4];
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
-        jobs[i] = job_create(&backend, &handler, data, size, NULL, NULL);
-        jobs[i]->id.text[0] = (char)('0' + i % 3); /* a replay can put one id in a call twice */
+        jobs[i] = job_create(sizeof(errand_job), &backend, &handler,
+                             &(struct submitted){.payload = (const char *)data, .size = size});
+        jobs[i]->submitted.id.text[0] =
+            (char)('0' + i % 3); /* a replay can put one id in a call twice */
     }
     require_payload_survives(jobs[0]);
 
     struct pending pending;
     pending_init(&pending, jobs, G_N_ELEMENTS(jobs));
-    g_auto(GStrv) lines = g_strsplit(jobs[0]->payload, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(jobs[0]->submitted.payload, "\n", -1);
     for (char **line = lines; *line; line++) {
         size_t before = pending.count;
         errand_status status = protocol_take_reply(&pending, *line, strlen(*line));

@@ -66,12 +66,12 @@ struct chain *chains_next(struct chains *chains, size_t depth) {
 void chain_take_back(struct chain *chain, errand_job *job) {
     struct job_list *list = &chain->returned;
     chain->out--;
-    if (!list->last || list->last->position < job->position) {
+    if (!list->last || kafka_job(list->last)->offset < kafka_job(job)->offset) {
         job_list_push(list, job);
         return;
     }
     errand_job **link = &list->first;
-    while ((*link)->position < job->position)
+    while (kafka_job((*link))->offset < kafka_job(job)->offset)
         link = &(*link)->next;
     job->next = *link;
     *link = job;

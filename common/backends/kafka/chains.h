@@ -3,7 +3,7 @@
  * sheds its later jobs and keeps only the span of offsets in which to find them again. */
 #pragma once
 
-#include "job/job.h"
+#include "backends/kafka/job.h"
 
 struct chain {
     uint64_t key; /* first, for the hash table */

@@ -12,12 +12,12 @@ enum {
 static void remember_attempt(const struct consumer *consumer, const errand_job *job,
                              struct baggage *baggage) {
     baggage->retry = true;
-    if (!job->ran || job->verdict.attempts == job->attempts)
+    if (!job->attempt.ran || job->attempt.verdict.attempts == job->attempts_spent)
         return;
-    const char *error = job->output ? job->output : "";
-    errand_attempt attempt = {job->verdict.attempts, job->started_ms, job->finished_ms,
-                              consumer->kafka->worker_name,
-                              job->verdict.kind == VERDICT_DONE ? NULL : error};
+    const char *error = job->attempt.output ? job->attempt.output : "";
+    errand_attempt attempt = {job->attempt.verdict.attempts, job->attempt.started_ms,
+                              job->attempt.finished_ms, consumer->kafka->worker_name,
+                              job->attempt.verdict.kind == VERDICT_DONE ? NULL : error};
     size_t count = baggage->history ? g_strv_length(baggage->history) : 0;
     if (count == HISTORY_MAX) {
         g_free(baggage->history[0]);
@@ -30,21 +30,21 @@ static void remember_attempt(const struct consumer *consumer, const errand_job *
 
 /* Most jobs are done at the first attempt and say nothing, and a commit is their only record. */
 static bool leaves_no_trace(const errand_job *job, const struct hold *hold) {
-    return job->verdict.kind == VERDICT_DONE && job->output_size == 0 && !hold->baggage.waiter &&
-           job->attempts == 0;
+    return job->attempt.verdict.kind == VERDICT_DONE && !job_has_output(job) &&
+           !hold->baggage.waiter && job->attempts_spent == 0;
 }
 
 static void settle(struct consumer *consumer, errand_job *job) {
-    struct partition *partition = job->origin;
+    struct partition *partition = kafka_job(job)->partition;
     struct hold *hold = tracker_hold(&partition->tracker, job);
     if (partition->tenure == TENURE_OVER || leaves_no_trace(job, hold)) {
         partition_remove_job(partition, job);
         return;
     }
-    if (job->verdict.kind != VERDICT_RELEASE)
+    if (job->attempt.verdict.kind != VERDICT_RELEASE)
         remember_attempt(consumer, job, &hold->baggage);
-    if (job->verdict.kind == VERDICT_RELEASE ||
-        (job->verdict.kind == VERDICT_RETRY && hold->chain)) {
+    if (job->attempt.verdict.kind == VERDICT_RELEASE ||
+        (job->attempt.verdict.kind == VERDICT_RETRY && hold->chain)) {
         tracker_take_back(&partition->tracker, job);
     } else {
         tracker_see_off(&partition->tracker, job);
@@ -53,7 +53,7 @@ static void settle(struct consumer *consumer, errand_job *job) {
 }
 
 void consumer_settle(struct job_list *jobs) {
-    struct consumer *consumer = ((struct partition *)jobs->first->origin)->consumer;
+    struct consumer *consumer = kafka_job(jobs->first)->partition->consumer;
     monitor_enter(&consumer->monitor);
     while (jobs->first && jobs->first->handler == consumer->handler)
         settle(consumer, job_list_pop(jobs));
@@ -95,7 +95,7 @@ static void take_from(struct filling *filling, struct partition *partition) {
     while (!is_full(filling) && !(careful && tracker->claimed >= CAREFUL_ROOM) &&
            (job = tracker_claim(tracker, filling->claim->key_depth))) {
         job_list_push(&filling->claim->jobs, job);
-        filling->bytes += job->size;
+        filling->bytes += job->submitted.size;
         filling->must_commit |= careful;
     }
 }

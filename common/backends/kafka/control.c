@@ -58,8 +58,10 @@ static void add_copy(struct editing *editing, const struct view *view) {
         .key = own(editing, g_strdup(job->key)),
         .value = job->size ? own(editing, g_memdup2(job->payload, job->size)) : "",
         .size = job->size,
-        .headers = envelope_write(&(struct envelope){
-            .id = job->id, .traceparent = job->traceparent, .created_ms = job->created_ms}),
+        .headers = envelope_write(&(struct envelope){.id = job->id,
+                                                     .traceparent = job->traceparent,
+                                                     .tracestate = job->tracestate,
+                                                     .created_ms = job->created_ms}),
     };
     g_array_append_val(editing->copies, parcel);
     editing->bytes += job->size;

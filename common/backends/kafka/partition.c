@@ -63,7 +63,7 @@ void partition_wind_down(struct partition *partition) {
     for (size_t i = 0; i < partition->tracker.holds->len; i++) {
         struct hold *hold = &g_array_index(partition->tracker.holds, struct hold, i);
         if (hold->stage == STAGE_CLAIMED)
-            hold->job->withdrawn = true;
+            hold->job->attempt.withdrawn = true;
     }
 }
 

@@ -21,12 +21,16 @@ static errand_job *job_from(struct partition *partition, const struct record *re
                             int64_t now_ms) {
     struct consumer *consumer = partition->consumer;
     char key[ERRAND_KEY_MAX + 1];
-    errand_job *job =
-        job_create(&consumer->kafka->backend, consumer->handler, record->message->payload,
-                   record->message->len, record_key(record, key), record->envelope.traceparent);
-    record_id(record, &consumer->route->label, &job->id);
-    job->origin = partition;
-    job->attempts = (int)record->envelope.attempts;
+    struct submitted submitted = {.payload = record->message->payload,
+                                  .size = record->message->len,
+                                  .key = record_key(record, key),
+                                  .traceparent = record->envelope.traceparent,
+                                  .tracestate = record->envelope.tracestate};
+    errand_job *job = job_create(sizeof(struct kafka_job), &consumer->kafka->backend,
+                                 consumer->handler, &submitted);
+    record_id(record, &consumer->route->label, &job->submitted.id);
+    kafka_job(job)->partition = partition;
+    job->attempts_spent = (int)record->envelope.attempts;
     int64_t written_ms = rd_kafka_message_timestamp(record->message, NULL);
     job->due_ms = written_ms > 0 ? MIN(written_ms, now_ms) : now_ms;
     job->due_ms = record->envelope.due_ms ? record->envelope.due_ms : job->due_ms;
@@ -35,7 +39,7 @@ static errand_job *job_from(struct partition *partition, const struct record *re
 
 static bool was_within_reach_of_the_dead(const struct partition *partition,
                                          const struct hold *hold) {
-    int64_t past_mark = hold->job->position - partition->dead_worker_mark;
+    int64_t past_mark = kafka_job(hold->job)->offset - partition->dead_worker_mark;
     return hold->baggage.created_ms < partition->taken_ms && past_mark >= 0 &&
            past_mark < PRESUMED_CLAIMED;
 }
@@ -53,7 +57,7 @@ static void load(struct partition *partition, const struct record *record, int64
         .history = envelope->history[0] ? g_strdupv((char **)envelope->history) : NULL,
     };
     if (moves_on) {
-        job->verdict = (struct verdict){VERDICT_RETRY, job->attempts, job->due_ms};
+        job->attempt.verdict = (struct verdict){VERDICT_RETRY, job->attempts_spent, job->due_ms};
         relay_start(job);
     } else if (was_within_reach_of_the_dead(partition, hold)) {
         hold->suspicion.deaths = 1;

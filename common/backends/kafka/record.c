@@ -31,6 +31,7 @@ static const struct field {
     {"errand-id", FIELD_WORD, offsetof(struct envelope, id), sizeof(errand_id) - 1},
     {"errand-key", FIELD_TEXT, offsetof(struct envelope, key), ERRAND_KEY_MAX},
     {"traceparent", FIELD_WORD, offsetof(struct envelope, traceparent), TRACEPARENT_MAX},
+    {"tracestate", FIELD_TEXT, offsetof(struct envelope, tracestate), ERRAND_TRACESTATE_MAX},
     {"errand-created", FIELD_NUMBER, offsetof(struct envelope, created_ms), TIME_MAX_MS},
     {"errand-due", FIELD_NUMBER, offsetof(struct envelope, due_ms), TIME_MAX_MS},
     {"errand-leave", FIELD_NUMBER, offsetof(struct envelope, leave_ms), TIME_MAX_MS},
@@ -41,6 +42,7 @@ static const struct field {
     {"errand-state", FIELD_WORD, offsetof(struct envelope, state), ERRAND_NAME_MAX},
     {"errand-error", FIELD_TEXT, offsetof(struct envelope, error), ERRAND_ERROR_MAX},
     {"errand-finished", FIELD_NUMBER, offsetof(struct envelope, finished_ms), TIME_MAX_MS},
+    {"errand-dropped", FIELD_NUMBER, offsetof(struct envelope, dropped), 1},
 };
 
 static void add_header(rd_kafka_headers_t **headers, const char *name, const char *text,

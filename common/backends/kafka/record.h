@@ -24,7 +24,7 @@ enum {
 struct envelope {
     const char *id;
     const char *key; /* where the record's own key is something else */
-    const char *traceparent;
+    const char *traceparent, *tracestate;
     int64_t created_ms, due_ms;
     int64_t leave_ms; /* when it moves on from its rung of the delay topic */
     int64_t attempts;
@@ -37,6 +37,7 @@ struct envelope {
     const char *state; /* errand_state_name(), or one of the above */
     const char *error;
     int64_t finished_ms;
+    int64_t dropped; /* 1 if the result was too large to keep */
 };
 
 /* NULL if there is nothing to say. */

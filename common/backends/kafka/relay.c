@@ -19,10 +19,11 @@ struct relay {
 };
 
 static struct envelope envelope_of(const errand_job *job, const struct baggage *baggage) {
-    struct envelope envelope = {.id = job->id.text,
-                                .traceparent = job->traceparent,
+    struct envelope envelope = {.id = job->submitted.id.text,
+                                .traceparent = job->submitted.traceparent,
+                                .tracestate = job->submitted.tracestate,
                                 .created_ms = baggage->created_ms,
-                                .attempts = job->verdict.attempts,
+                                .attempts = job->attempt.verdict.attempts,
                                 .waiter = baggage->waiter};
     for (size_t i = 0; baggage->history && baggage->history[i]; i++)
         envelope.history[i] = baggage->history[i];
@@ -32,36 +33,38 @@ static struct envelope envelope_of(const errand_job *job, const struct baggage *
 static void address_retry(const struct consumer *consumer, const errand_job *job,
                           struct parcel *parcel, struct envelope *envelope) {
     int64_t now_ms = consumer->kafka->settings->now_ms();
-    parcel->key = job->key;
+    parcel->key = job->submitted.key;
     parcel->topic = consumer->route->topics[ROLE_READY];
-    if (job->verdict.due_ms <= now_ms)
+    if (job->attempt.verdict.due_ms <= now_ms)
         return;
-    struct hop hop = ladder_next_hop(job->verdict.due_ms, now_ms);
+    struct hop hop = ladder_next_hop(job->attempt.verdict.due_ms, now_ms);
     parcel->topic = consumer->route->topics[ROLE_DELAY];
     parcel->partition = hop.rung;
-    envelope->due_ms = job->verdict.due_ms;
+    envelope->due_ms = job->attempt.verdict.due_ms;
     envelope->leave_ms = hop.leave_ms;
 }
 
 static void describe_outcome(const struct consumer *consumer, const errand_job *job,
                              struct envelope *envelope) {
-    errand_state state = verdict_state(&job->verdict);
+    errand_state state = verdict_state(&job->attempt.verdict);
     envelope->handler = consumer->handler->name;
     envelope->state = errand_state_name(state);
-    envelope->error = state == ERRAND_STATE_DEAD ? job->output : NULL;
-    envelope->finished_ms = job->ran ? job->finished_ms : consumer->kafka->settings->now_ms();
+    envelope->error = state == ERRAND_STATE_DEAD ? job->attempt.output : NULL;
+    envelope->dropped = job->attempt.result_is_dropped;
+    envelope->finished_ms =
+        job->attempt.ran ? job->attempt.finished_ms : consumer->kafka->settings->now_ms();
 }
 
 /* The same if this record dies twice, but not if the job is retried and dies again. */
 static char *grave_key(const errand_job *job) {
-    const struct partition *partition = job->origin;
-    return g_strdup_printf("%s@%c%" PRId32 "-%" PRId64, job->id.text,
+    const struct partition *partition = kafka_job(job)->partition;
+    return g_strdup_printf("%s@%c%" PRId32 "-%" PRId64, job->submitted.id.text,
                            partition->role == ROLE_SOURCE ? 'q' : 'r', partition->number,
-                           job->position);
+                           kafka_job(job)->offset);
 }
 
 static bool needs_burial(const struct relay *relay) {
-    return relay->job->verdict.kind == VERDICT_DEAD && !relay->buried;
+    return relay->job->attempt.verdict.kind == VERDICT_DEAD && !relay->buried;
 }
 
 static void put_off(struct consumer *consumer, struct relay *relay, int64_t wait_ms) {
@@ -82,7 +85,7 @@ static void note_failure(struct consumer *consumer, struct relay *relay,
 
 static void post(struct relay *relay) {
     errand_job *job = relay->job;
-    struct partition *partition = job->origin;
+    struct partition *partition = kafka_job(job)->partition;
     struct consumer *consumer = partition->consumer;
     if (!commits_confirm_tenure(consumer)) {
         put_off(consumer, relay, 0);
@@ -90,25 +93,26 @@ static void post(struct relay *relay) {
     }
     const struct baggage *baggage = &tracker_hold(&partition->tracker, job)->baggage;
     struct envelope envelope = envelope_of(job, baggage);
-    struct parcel parcel = {
-        .partition = RD_KAFKA_PARTITION_UA, .value = job->payload, .size = job->size};
+    struct parcel parcel = {.partition = RD_KAFKA_PARTITION_UA,
+                            .value = job->submitted.payload,
+                            .size = job->submitted.size};
     g_autofree char *key = NULL;
-    if (job->verdict.kind == VERDICT_RETRY) {
+    if (job->attempt.verdict.kind == VERDICT_RETRY) {
         envelope.retry = baggage->retry;
         address_retry(consumer, job, &parcel, &envelope);
     } else if (needs_burial(relay)) {
         describe_outcome(consumer, job, &envelope);
-        envelope.key = job->key;
+        envelope.key = job->submitted.key;
         parcel.topic = consumer->route->dead;
         parcel.partition = 0;
         key = grave_key(job);
         parcel.key = key;
     } else {
         describe_outcome(consumer, job, &envelope);
-        bool has_result = job->verdict.kind == VERDICT_DONE && job->output;
+        bool has_result = job->attempt.verdict.kind == VERDICT_DONE && job->attempt.output;
         parcel = (struct parcel){.topic = consumer->route->results,
-                                 .value = has_result ? job->output : "",
-                                 .size = has_result ? job->output_size : 0};
+                                 .value = has_result ? job->attempt.output : "",
+                                 .size = has_result ? job->attempt.output_size : 0};
     }
     parcel.headers = envelope_write(&envelope);
     rd_kafka_resp_err_t error = sender_post(consumer->kafka->sender, &parcel, &relay->delivery);
@@ -119,7 +123,7 @@ static void post(struct relay *relay) {
 static void end(struct consumer *consumer, struct relay *relay) {
     bool was_full = consumer->relay_bytes >= consumer->relay_budget;
     consumer->relay_bytes -= relay->bytes;
-    partition_remove_job(relay->job->origin, relay->job);
+    partition_remove_job(kafka_job(relay->job)->partition, relay->job);
     g_free(relay);
     if (consumer->stopping)
         return;
@@ -131,7 +135,7 @@ static void end(struct consumer *consumer, struct relay *relay) {
 
 static void on_delivery(struct delivery *delivery, const rd_kafka_message_t *message) {
     struct relay *relay = (struct relay *)delivery;
-    struct partition *partition = relay->job->origin;
+    struct partition *partition = kafka_job(relay->job)->partition;
     struct consumer *consumer = partition->consumer;
     monitor_enter(&consumer->monitor);
     if (message->err) {
@@ -148,9 +152,11 @@ static void on_delivery(struct delivery *delivery, const rd_kafka_message_t *mes
 
 void relay_start(errand_job *job) {
     struct relay *relay = g_new(struct relay, 1);
-    *relay = (struct relay){
-        {on_delivery}, job, .bytes = job_footprint(job) + job->output_size + RECORD_OVERHEAD};
-    ((struct partition *)job->origin)->consumer->relay_bytes += relay->bytes;
+    *relay =
+        (struct relay){{on_delivery},
+                       job,
+                       .bytes = job_footprint(job) + job->attempt.output_size + RECORD_OVERHEAD};
+    kafka_job(job)->partition->consumer->relay_bytes += relay->bytes;
     post(relay);
 }
 
@@ -167,7 +173,7 @@ void relays_resend(struct consumer *consumer) {
     }
     for (size_t count = consumer->failed_relays.length; count > 0; count--) {
         struct relay *relay = g_queue_pop_head(&consumer->failed_relays);
-        if (((struct partition *)relay->job->origin)->tenure == TENURE_OVER)
+        if (kafka_job(relay->job)->partition->tenure == TENURE_OVER)
             end(consumer, relay);
         else
             post(relay);

@@ -139,7 +139,7 @@ static void take_message(struct results *results, const rd_kafka_message_t *mess
     const char *output = state == ERRAND_STATE_DEAD ? envelope->error : message->payload;
     arrive(results,
            (struct arrival){envelope->id, envelope->handler, state, output, message->len,
-                            is_main(results, envelope->handler)},
+                            is_main(results, envelope->handler), envelope->dropped},
            envelope->waiter == results->token, resolved);
 }
 
@@ -191,7 +191,7 @@ static errand_status take_view(struct view *view, void *context) {
     const char *output = job->state == ERRAND_STATE_DEAD ? job->error : job->result;
     arrive(looking->results,
            (struct arrival){job->id, job->handler, job->state, output, job->result_size,
-                            is_main(looking->results, job->handler)},
+                            is_main(looking->results, job->handler), job->result_is_dropped},
            false, looking->resolved);
     return ERRAND_OK;
 }

@@ -103,6 +103,7 @@ static void pack_request(void *context, size_t index, struct parcel *parcel) {
         parcel->headers = envelope_write(&(struct envelope){
             .id = submission->ids_given ? submission->ids[index].text : NULL,
             .traceparent = request->traceparent,
+            .tracestate = request->tracestate,
             .due_ms = due_ms,
             .waiter = request->awaited ? putting->waiter : 0,
         });

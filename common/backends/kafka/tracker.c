@@ -4,12 +4,13 @@
 #include "job/backend.h"
 
 struct hold *tracker_hold(const struct tracker *tracker, const errand_job *job) {
-    return &g_array_index(tracker->holds, struct hold, job->token);
+    return &g_array_index(tracker->holds, struct hold, kafka_job(job)->hold);
 }
 
 size_t job_footprint(const errand_job *job) {
-    size_t key_size = job->key ? sizeof(struct chain) / 2 + strlen(job->key) : 0;
-    return sizeof *job + sizeof(struct hold) + job->size + key_size;
+    size_t key_size =
+        job->submitted.key ? sizeof(struct chain) / 2 + strlen(job->submitted.key) : 0;
+    return sizeof(struct kafka_job) + sizeof(struct hold) + job->submitted.size + key_size;
 }
 
 static void count_stage(struct tracker *tracker, const struct hold *hold, int change) {
@@ -31,9 +32,9 @@ static void set_stage(struct tracker *tracker, struct hold *hold, enum stage sta
 static void join_chain(struct tracker *tracker, struct hold *hold, uint64_t key) {
     errand_job *job = hold->job;
     struct chain *chain = hold->chain = chains_get(&tracker->chains, key);
-    chain->last = MAX(chain->last, job->position);
-    if (chain->due_ms && chain->retry_offset == job->position) {
-        job->attempts = chain->attempts;
+    chain->last = MAX(chain->last, kafka_job(job)->offset);
+    if (chain->due_ms && chain->retry_offset == kafka_job(job)->offset) {
+        job->attempts_spent = chain->attempts;
         job->due_ms = chain->due_ms;
     }
     job_list_push(&chain->queued, job);
@@ -42,9 +43,9 @@ static void join_chain(struct tracker *tracker, struct hold *hold, uint64_t key)
 
 struct hold *tracker_add(struct tracker *tracker, errand_job *job, uint64_t key, enum stage stage,
                          int64_t now_ms) {
-    job->position = tracker->position - 1;
-    job->token = tracker->holds->len;
-    g_array_set_size(tracker->holds, job->token + 1);
+    kafka_job(job)->offset = tracker->position - 1;
+    kafka_job(job)->hold = tracker->holds->len;
+    g_array_set_size(tracker->holds, kafka_job(job)->hold + 1);
     struct hold *hold = tracker_hold(tracker, job);
     *hold = (struct hold){.job = job, .stage = stage, .read_ms = now_ms};
     count_stage(tracker, hold, +1);
@@ -52,7 +53,7 @@ struct hold *tracker_add(struct tracker *tracker, errand_job *job, uint64_t key,
     if (tracker->next_restored < tracker->restored->len) {
         const struct unfinished *run =
             &g_array_index(tracker->restored, struct unfinished, tracker->next_restored);
-        if (run->first <= job->position && job->position <= run->last)
+        if (run->first <= kafka_job(job)->offset && kafka_job(job)->offset <= run->last)
             hold->suspicion = run->suspicion;
         job->crashes = hold->suspicion.crashes;
     }
@@ -68,7 +69,7 @@ void tracker_drop(struct tracker *tracker, errand_job *job) {
     count_stage(tracker, hold, -1);
     g_strfreev(hold->baggage.history);
     *hold = g_array_index(tracker->holds, struct hold, tracker->holds->len - 1);
-    hold->job->token = job->token;
+    kafka_job(hold->job)->hold = kafka_job(job)->hold;
     g_array_set_size(tracker->holds, tracker->holds->len - 1);
     job_destroy(job);
 }
@@ -97,7 +98,7 @@ static errand_job *next_job(struct tracker *tracker, size_t key_depth) {
     const errand_job *keyless = tracker->keyless.first;
     const struct chain *chain = chains_next(&tracker->chains, key_depth);
     errand_job *job = NULL;
-    if (chain && (!keyless || chain->queued.first->position < keyless->position))
+    if (chain && (!keyless || kafka_job(chain->queued.first)->offset < kafka_job(keyless)->offset))
         job = next_keyed(tracker, key_depth);
     return job ? job : job_list_pop(&tracker->keyless);
 }
@@ -123,7 +124,7 @@ errand_job *tracker_claim_suspect(struct tracker *tracker) {
 /* A job that has run and come back has not killed the worker. */
 static void end_claim(struct hold *hold) {
     hold->suspicion.on_trial = false;
-    if (hold->job->verdict.kind != VERDICT_RELEASE)
+    if (hold->job->attempt.verdict.kind != VERDICT_RELEASE)
         hold->suspicion.deaths = 0;
     if (hold->chain)
         hold->chain->solo = false;
@@ -132,20 +133,20 @@ static void end_claim(struct hold *hold) {
 void tracker_take_back(struct tracker *tracker, errand_job *job) {
     struct hold *hold = tracker_hold(tracker, job);
     struct chain *chain = hold->chain;
-    bool retry = job->verdict.kind == VERDICT_RETRY;
+    bool retry = job->attempt.verdict.kind == VERDICT_RETRY;
     end_claim(hold);
     set_stage(tracker, hold, STAGE_QUEUED);
     if (!retry)
-        job->verdict.attempts = job->attempts;
+        job->attempt.verdict.attempts = job->attempts_spent;
     job_rearm(job);
-    job->verdict.kind = VERDICT_RELEASE;
+    job->attempt.verdict.kind = VERDICT_RELEASE;
     if (!chain) {
         job_list_push(&tracker->keyless, job);
         return;
     }
     if (retry) {
-        chain->retry_offset = job->position;
-        chain->attempts = job->attempts;
+        chain->retry_offset = kafka_job(job)->offset;
+        chain->attempts = job->attempts_spent;
         chain->due_ms = MAX(job->due_ms, 1);
         chains_hold(&tracker->chains, chain);
     }
@@ -175,11 +176,11 @@ void tracker_remove(struct tracker *tracker, errand_job *job) {
             chain->leaving--;
         }
         chain->overtaken = chain->leaving > 0;
-        if (chain->retry_offset == job->position && !chain->waiting)
+        if (chain->retry_offset == kafka_job(job)->offset && !chain->waiting)
             chain->due_ms = 0;
         chains_review(&tracker->chains, chain);
     }
-    tracker->done += job->verdict.kind == VERDICT_DONE;
+    tracker->done += job->attempt.verdict.kind == VERDICT_DONE;
     tracker_drop(tracker, job);
 }
 

@@ -22,7 +22,7 @@ struct baggage {
     char **history;  /* its latest attempts, or NULL */
 };
 
-/* A job in memory. Its `position` is its offset, and its `token` the index of this. */
+/* A job in memory. */
 struct hold {
     errand_job *job;
     struct chain *chain; /* or NULL */

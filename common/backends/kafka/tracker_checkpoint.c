@@ -70,7 +70,7 @@ static void add_chains(struct tracker *tracker, GArray *entries) {
 }
 
 static void add_hold(const struct hold *hold, GArray *entries) {
-    int64_t offset = hold->job->position;
+    int64_t offset = kafka_job(hold->job)->offset;
     struct unfinished own = {.first = offset,
                              .last = offset,
                              .claimed = hold->stage == STAGE_CLAIMED,

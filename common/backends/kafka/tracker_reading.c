@@ -121,7 +121,7 @@ static void shed_chain(struct tracker *tracker, struct chain *chain, size_t keep
     chain->queued = (struct job_list){0};
     while (chain->queued.count < keep)
         job_list_push(&chain->queued, job_list_pop(&dropped));
-    chains_mark_shed(&tracker->chains, chain, dropped.first->position);
+    chains_mark_shed(&tracker->chains, chain, kafka_job(dropped.first)->offset);
     chain->missing += (int64_t)dropped.count;
     for (errand_job *job; (job = job_list_pop(&dropped));)
         tracker_drop(tracker, job);

@@ -71,6 +71,7 @@ struct view *view_create(const struct route *route, const struct standing *stand
         .progress = ERRAND_COUNT_UNKNOWN,
         .key = own(view, g_strdup(record_key(record, key))),
         .traceparent = own(view, g_strdup(record->envelope.traceparent)),
+        .tracestate = own(view, g_strdup(record->envelope.tracestate)),
         .payload = copy_bytes(view, message->payload, message->len),
         .size = message->len,
         .created_ms = record_created_ms(record),
@@ -93,6 +94,7 @@ void view_add_outcome(struct view *view, const struct record *outcome) {
     copy_history(view, &outcome->envelope);
     view->info.state = ERRAND_STATE_DONE;
     view->info.result = copy_bytes(view, outcome->message->payload, outcome->message->len);
+    view->info.result_is_dropped = outcome->envelope.dropped;
     view->info.result_size = outcome->message->len;
     view->written_ms = rd_kafka_message_timestamp(outcome->message, NULL);
 }

@@ -94,6 +94,13 @@ static struct seat *seat_for(struct waiting_room *room, const char *id) {
 }
 
 /* May free the seat. */
+static void answer(GArray *resolved, errand_future *future, struct arrival arrival) {
+    if (arrival.result_is_dropped)
+        outcomes_add_dropped(resolved, future);
+    else
+        outcomes_add(resolved, future, arrival.state, arrival.output, arrival.size);
+}
+
 static void charge(struct waiting_room *room, struct seat *seat, size_t bytes) {
     if (seat->watchers)
         return;
@@ -129,9 +136,13 @@ static bool answers(struct arrival arrival, const char *handler) {
 static void keep_arrival(struct waiting_room *room, struct seat *seat, struct arrival arrival) {
     size_t name_size = strlen(arrival.handler) + 1;
     struct kept *kept = g_malloc(sizeof *kept + name_size + arrival.size);
-    kept->arrival = (struct arrival){seat->id.text, memcpy(kept->text, arrival.handler, name_size),
-                                     arrival.state, kept->text + name_size,
-                                     arrival.size,  arrival.is_main};
+    kept->arrival = (struct arrival){seat->id.text,
+                                     memcpy(kept->text, arrival.handler, name_size),
+                                     arrival.state,
+                                     kept->text + name_size,
+                                     arrival.size,
+                                     arrival.is_main,
+                                     arrival.result_is_dropped};
     if (arrival.size > 0)
         memcpy(kept->text + name_size, arrival.output, arrival.size);
     seat->kept = g_slist_append(seat->kept, kept);
@@ -150,8 +161,7 @@ void waiting_room_arrive(struct waiting_room *room, struct arrival arrival, bool
         struct watcher *watcher = link->data;
         if (!answers(arrival, watcher->handler))
             continue;
-        outcomes_add(resolved, g_steal_pointer(&watcher->future), arrival.state, arrival.output,
-                     arrival.size);
+        answer(resolved, g_steal_pointer(&watcher->future), arrival);
         seat->watchers = g_slist_delete_link(seat->watchers, link);
         watcher_destroy(watcher);
     }
@@ -168,8 +178,7 @@ bool waiting_room_wait(struct waiting_room *room, const char *id, const char *ha
         struct arrival arrival = ((struct kept *)link->data)->arrival;
         if (!answers(arrival, handler))
             continue;
-        outcomes_add(resolved, errand_future_ref(future), arrival.state, arrival.output,
-                     arrival.size);
+        answer(resolved, errand_future_ref(future), arrival);
         if (!seat->watchers)
             vacate(room, seat);
         return true;

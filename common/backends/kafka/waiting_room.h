@@ -26,6 +26,7 @@ struct arrival {
     const char *output;
     size_t size;
     bool is_main; /* it answers the futures that name no handler */
+    bool result_is_dropped;
 };
 
 /* With `keep`, an outcome that no future is waiting for is kept for a while. */

@@ -41,11 +41,11 @@ static void put_copy(struct memory *memory, struct shelf *shelf, const errand_re
                      int64_t number, const errand_id *id) {
     struct backend *backend = &memory->base;
     int64_t now_ms = backend->settings->now_ms();
-    errand_job *job = job_create(backend, shelf->handler, request->payload, request->size,
-                                 request->key, request->traceparent);
-    job->id = *id;
-    job->position = number;
-    job->token = job->due_ms = request_due_ms(request, now_ms);
+    struct submitted submitted = {*id,          request->payload,     request->size,
+                                  request->key, request->traceparent, request->tracestate};
+    errand_job *job = job_create(sizeof(struct memory_job), backend, shelf->handler, &submitted);
+    memory_job(job)->number = number;
+    memory_job(job)->not_before_ms = job->due_ms = request_due_ms(request, now_ms);
 
     pthread_mutex_lock(&memory->lock);
     struct record *record = record_create(shelf, job);
@@ -130,16 +130,17 @@ static errand_status watch(struct backend *backend, const char *handler, const e
 
 static int latest_first(const void *left, const void *right) {
     const errand_job *a = *(errand_job *const *)left, *b = *(errand_job *const *)right;
-    return (a->position < b->position) - (a->position > b->position);
+    return (memory_job(a)->number < memory_job(b)->number) -
+           (memory_job(a)->number > memory_job(b)->number);
 }
 
 static void put_back(errand_job *job) {
-    struct record *record = job->origin;
-    if (job->verdict.kind == VERDICT_RETRY && job->output) {
+    struct record *record = memory_job(job)->record;
+    if (job->attempt.verdict.kind == VERDICT_RETRY && job->attempt.output) {
         g_free(record->error);
-        record->error = g_steal_pointer(&job->output);
+        record->error = g_steal_pointer(&job->attempt.output);
     }
-    job->token = job->verdict.due_ms;
+    memory_job(job)->not_before_ms = job->attempt.verdict.due_ms;
     job_rearm(job);
     record->due_ms = job->due_ms;
     lines_put_back(&record->shelf->lines, job);
@@ -148,13 +149,13 @@ static void put_back(errand_job *job) {
 static void settle(struct memory *memory, struct job_list *settled, GArray *outcomes) {
     g_autoptr(GPtrArray) returning = g_ptr_array_new();
     for (errand_job *job; (job = job_list_pop(settled));) {
-        struct record *record = job->origin;
-        if (!verdict_is_final(&job->verdict)) {
+        struct record *record = memory_job(job)->record;
+        if (!verdict_is_final(&job->attempt.verdict)) {
             g_ptr_array_add(returning, job);
         } else {
             if (record->claimed)
                 lines_drop(&record->shelf->lines, job);
-            record_end(memory, record, verdict_state(&job->verdict), outcomes);
+            record_end(memory, record, verdict_state(&job->attempt.verdict), outcomes);
         }
         record->claimed = false;
     }
@@ -169,7 +170,7 @@ static int64_t claim_from(struct shelf *shelf, struct claim *claim, int64_t now_
     size_t room = rate_allows(rate, &shelf->pace, now_ms, claim->room);
     for (errand_job *job;
          claim->jobs.count < room && (job = lines_take(&shelf->lines, now_ms, claim->key_depth));) {
-        ((struct record *)job->origin)->claimed = true;
+        memory_job(job)->record->claimed = true;
         job_list_push(&claim->jobs, job);
     }
     rate_spend(rate, &shelf->pace, claim->jobs.count);

@@ -43,9 +43,10 @@ static errand_job *front(const struct line *line) {
 static int by_due_time(const void *left, const void *right, void *unused) {
     (void)unused;
     const errand_job *a = front(left), *b = front(right);
-    if (a->token != b->token)
-        return a->token < b->token ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
+    if (memory_job(a)->not_before_ms != memory_job(b)->not_before_ms)
+        return memory_job(a)->not_before_ms < memory_job(b)->not_before_ms ? -1 : 1;
+    return (memory_job(a)->number > memory_job(b)->number) -
+           (memory_job(a)->number < memory_job(b)->number);
 }
 
 static void unschedule(struct line *line) {
@@ -55,7 +56,7 @@ static void unschedule(struct line *line) {
 /* Puts the line where its front job belongs, or removes it if nothing needs it. */
 static void schedule(struct lines *lines, struct line *line) {
     if (line->jobs.length > 0) {
-        GSequence *sequence = front(line)->token ? lines->timed : lines->ready;
+        GSequence *sequence = memory_job(front(line))->not_before_ms ? lines->timed : lines->ready;
         if (!line->place)
             line->place = g_sequence_insert_sorted(sequence, line, by_due_time, NULL);
     } else if (!line->key) {
@@ -66,11 +67,12 @@ static void schedule(struct lines *lines, struct line *line) {
 }
 
 static struct line *line_of(struct lines *lines, const errand_job *job) {
-    struct line *line = job->key ? g_hash_table_lookup(lines->by_key, job->key) : NULL;
+    struct line *line =
+        job->submitted.key ? g_hash_table_lookup(lines->by_key, job->submitted.key) : NULL;
     if (line)
         return line;
     line = g_new0(struct line, 1);
-    line->key = g_strdup(job->key);
+    line->key = g_strdup(job->submitted.key);
     if (line->key)
         g_hash_table_insert(lines->by_key, line->key, line);
     return line;
@@ -89,14 +91,14 @@ static struct line *first_line(GSequence *sequence) {
 
 static int64_t next_timed_ms(const struct lines *lines) {
     const struct line *line = first_line(lines->timed);
-    return line ? (int64_t)front(line)->token : INT64_MAX;
+    return line ? memory_job(front(line))->not_before_ms : INT64_MAX;
 }
 
 errand_job *lines_take(struct lines *lines, int64_t now_ms, size_t key_depth) {
     while (next_timed_ms(lines) <= now_ms) {
         struct line *line = first_line(lines->timed);
         unschedule(line);
-        front(line)->token = 0;
+        memory_job(front(line))->not_before_ms = 0;
         schedule(lines, line);
     }
     for (struct line *line; (line = first_line(lines->ready));) {
@@ -112,7 +114,8 @@ errand_job *lines_take(struct lines *lines, int64_t now_ms, size_t key_depth) {
 }
 
 void lines_drop(struct lines *lines, const errand_job *job) {
-    struct line *line = job->key ? g_hash_table_lookup(lines->by_key, job->key) : NULL;
+    struct line *line =
+        job->submitted.key ? g_hash_table_lookup(lines->by_key, job->submitted.key) : NULL;
     if (!line)
         return;
     line->out--;

@@ -2,6 +2,7 @@
  * job without a key is a line of its own. Not thread-safe. */
 #pragma once
 
+#include "backends/memory/job.h"
 #include "job/backend.h"
 
 struct lines {
@@ -13,7 +14,6 @@ struct lines {
 void memory_lines_init(struct lines *lines);
 void memory_lines_finish(struct lines *lines); /* the jobs stay the caller's */
 
-/* A job's `token` is the time before which it must not run, or 0. */
 void lines_add(struct lines *lines, errand_job *job);
 
 /* The next job that is due, unless `key_depth` of its key are out. NULL if there is none. */

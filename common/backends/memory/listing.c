@@ -6,10 +6,10 @@
 static errand_state state_of(const struct record *record, int64_t now_ms) {
     if (record->outcome != ERRAND_STATE_ANY)
         return record->outcome;
-    if (record->job->started)
+    if (record->job->attempt.started)
         return ERRAND_STATE_RUNNING;
-    return record->job->token && record->due_ms > now_ms ? ERRAND_STATE_DELAYED
-                                                         : ERRAND_STATE_READY;
+    return memory_job(record->job)->not_before_ms && record->due_ms > now_ms ? ERRAND_STATE_DELAYED
+                                                                             : ERRAND_STATE_READY;
 }
 
 static errand_handler_info summarize(const struct shelf *shelf, int64_t now_ms) {
@@ -63,27 +63,29 @@ errand_status memory_workers(struct backend *backend, errand_worker_visitor visi
 /* The engine may be writing to an unfinished job, so only its constant fields are read. */
 static errand_job_info describe(const struct record *record, int64_t now_ms) {
     const errand_job *job = record->job;
-    errand_job_info info = {.id = job->id.text,
+    errand_job_info info = {.id = job->submitted.id.text,
                             .handler = job->handler->name,
                             .queue = job->handler->queue,
                             .state = state_of(record, now_ms),
-                            .attempts = job->attempts,
+                            .attempts = job->attempts_spent,
                             .progress = ERRAND_COUNT_UNKNOWN,
-                            .key = job->key,
-                            .traceparent = job->traceparent,
+                            .key = job->submitted.key,
+                            .traceparent = job->submitted.traceparent,
+                            .tracestate = job->submitted.tracestate,
                             .error = record->error,
-                            .payload = job->payload,
-                            .size = job->size,
+                            .payload = job->submitted.payload,
+                            .size = job->submitted.size,
                             .created_ms = record->created_ms,
                             .due_ms = record->due_ms};
     if (record->outcome == ERRAND_STATE_ANY)
         return info;
-    info.attempts = job->verdict.attempts;
-    info.finished_ms = job->finished_ms;
-    info.error = record->outcome == ERRAND_STATE_DONE ? NULL : job->output;
+    info.attempts = job->attempt.verdict.attempts;
+    info.finished_ms = job->attempt.finished_ms;
+    info.error = record->outcome == ERRAND_STATE_DONE ? NULL : job->attempt.output;
     if (record->outcome == ERRAND_STATE_DONE) {
-        info.result = job->output;
-        info.result_size = job->output_size;
+        info.result_is_dropped = job->attempt.result_is_dropped;
+        info.result = job->attempt.output;
+        info.result_size = job->attempt.output_size;
     }
     return info;
 }
@@ -130,10 +132,10 @@ static int64_t list_shelf(struct listing *listing, const struct shelf *shelf, in
     }
     for (const GList *link = shelf->records.head; link && !filter->id_count; link = link->next) {
         const struct record *record = link->data;
-        if (record->job->position < from)
+        if (memory_job(record->job)->number < from)
             continue;
         if (is_full(listing))
-            return record->job->position;
+            return memory_job(record->job)->number;
         offer(listing, record);
     }
     return 0;

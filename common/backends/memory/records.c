@@ -5,15 +5,16 @@ struct record *record_create(struct shelf *shelf, errand_job *job) {
     struct record *record = g_new(struct record, 1);
     *record = (struct record){
         .job = job, .shelf = shelf, .in_shelf.data = record, .in_archive.data = record};
-    job->origin = record;
+    memory_job(job)->record = record;
     g_queue_push_tail_link(&shelf->records, &record->in_shelf);
-    g_hash_table_insert(shelf->by_number, (void *)job->position, record);
+    g_hash_table_insert(shelf->by_number, (void *)memory_job(job)->number, record);
     shelf->unfinished++;
     return record;
 }
 
 static size_t bytes_of(const struct record *record) {
-    return record->job->size + (record->job->abandoned ? 0 : record->job->output_size);
+    return record->job->submitted.size +
+           (record->job->attempt.abandoned ? 0 : record->job->attempt.output_size);
 }
 
 static void leave_archive(struct record *record) {
@@ -27,7 +28,7 @@ static void leave_archive(struct record *record) {
 void record_destroy(struct record *record) {
     leave_archive(record);
     g_queue_unlink(&record->shelf->records, &record->in_shelf);
-    g_hash_table_remove(record->shelf->by_number, (void *)record->job->position);
+    g_hash_table_remove(record->shelf->by_number, (void *)memory_job(record->job)->number);
     job_destroy(record->job);
     g_free(record->error);
     g_free(record);
@@ -52,9 +53,14 @@ static void enter_archive(struct archive *archive, struct record *record) {
 
 static void tell_watchers(struct record *record, GArray *outcomes) {
     const errand_job *job = record->job;
-    for (GSList *watcher = record->watchers; watcher; watcher = watcher->next)
-        outcomes_add(outcomes, watcher->data, record->outcome, job->abandoned ? NULL : job->output,
-                     job->abandoned ? 0 : job->output_size);
+    const struct attempt *attempt = job->attempt.abandoned ? &(struct attempt){0} : &job->attempt;
+    for (GSList *watcher = record->watchers; watcher; watcher = watcher->next) {
+        if (attempt->result_is_dropped)
+            outcomes_add_dropped(outcomes, watcher->data);
+        else
+            outcomes_add(outcomes, watcher->data, record->outcome, attempt->output,
+                         attempt->output_size);
+    }
     g_slist_free(g_steal_pointer(&record->watchers));
 }
 

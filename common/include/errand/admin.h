@@ -34,6 +34,9 @@ typedef struct errand_handler_info {
     int64_t oldest_age_ms; /* how long the next ready job has waited; 0 if there is none */
     int64_t workers;
     bool paused;
+    const char *down;     /* why a worker cannot reach its code; or NULL */
+    const char *long_job; /* the id of a job that has run unusually long; or NULL */
+    int64_t long_job_started_ms;
 } errand_handler_info;
 
 typedef void (*errand_handler_visitor)(const errand_handler_info *handler, void *context);
@@ -82,6 +85,8 @@ typedef struct errand_job_info {
     const char *waiting_for; /* why an unfinished job is not running, in words; or NULL */
     const errand_attempt *history;
     size_t history_count;
+    const char *tracestate; /* or NULL */
+    bool result_is_dropped; /* it is done, but its result was over ERRAND_RESULT_MAX */
 } errand_job_info;
 
 typedef struct errand_page {

@@ -29,13 +29,16 @@ typedef struct errand_request {
     const char *key;         /* jobs that share it run one at a time, in order */
     int64_t delay_ms;        /* not before this long from now, */
     int64_t at_ms;           /* or not before this Unix time */
-    const char *unique;      /* while a job with it is unfinished, return that job's id instead */
+    const char *unique;      /* a job with it that is not running absorbs this one */
     const char *traceparent; /* W3C trace context, handed to the handler */
     errand_group *group;
-    int priority;       /* higher runs first */
-    bool awaited;       /* errand_watch() will follow, so the outcome must be kept for it */
-    bool wait_for_room; /* memory mode: if no `rejection` is set, wait rather than be refused */
-    void *reserved[4];
+    int priority;           /* higher runs first */
+    bool awaited;           /* errand_watch() will follow, so the outcome must be kept for it */
+    bool wait_for_room;     /* memory mode: if no `rejection` is set, wait rather than be refused */
+    const char *tracestate; /* goes with `traceparent` */
+    bool *absorbed; /* if not NULL, the submit sets it to whether a unique twin took this job's
+                       place */
+    void *reserved[2];
 } errand_request;
 
 /* The value of a job's future. */
@@ -70,10 +73,11 @@ ERRAND_API errand_status errand_submit_in_transaction(errand *e, struct sqlite3 
 ERRAND_API errand_status errand_validate_request(errand *e, const errand_request *request);
 
 /* A future for each job's outcome at `handler`: an errand_result, ERRAND_FAILED with the error of a
- * dead job, ERRAND_CANCELLED, ERRAND_NOT_FOUND, or ERRAND_CLOSED if errand is closed first. NULL
- * stands for the handler named like the job's queue, or else the first that was started on it.
- * Cancelling a future does not cancel its job. Its callbacks run on a thread of errand's that other
- * jobs need, so they must not block. */
+ * dead job, ERRAND_TOO_LARGE for a job that is done but whose result was not kept,
+ * ERRAND_CANCELLED, ERRAND_NOT_FOUND, or ERRAND_CLOSED if errand is closed first. NULL stands for
+ * the handler named like the job's queue, or else the first that was started on it. Cancelling a
+ * future does not cancel its job. Its callbacks run on a thread of errand's that other jobs need,
+ * so they must not block. */
 ERRAND_API errand_status errand_watch(errand *e, const char *handler, const errand_id *ids,
                                       size_t count, errand_future **futures);
 

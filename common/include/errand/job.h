@@ -15,10 +15,11 @@ extern "C" {
 /* Limits in bytes, the same in every mode. */
 enum {
     ERRAND_PAYLOAD_MAX = 1000000,
-    ERRAND_RESULT_MAX = 1000000, /* a longer result makes the job dead */
-    ERRAND_ERROR_MAX = 2000,     /* a longer error is cut */
+    ERRAND_RESULT_MAX = 1000000, /* a longer result is not kept, though its job is done */
+    ERRAND_ERROR_MAX = 2000,     /* a longer error loses its middle */
     ERRAND_KEY_MAX = 1024,       /* keys and unique keys */
     ERRAND_NAME_MAX = 100,       /* queues, handlers, executors, resources and schedules */
+    ERRAND_TRACESTATE_MAX = 512,
 };
 
 /* Valid until the handler returns. */
@@ -46,6 +47,7 @@ ERRAND_API const char *errand_job_queue(const errand_job *job);
 ERRAND_API const char *errand_job_handler(const errand_job *job);
 ERRAND_API const char *errand_job_key(const errand_job *job);         /* or NULL */
 ERRAND_API const char *errand_job_traceparent(const errand_job *job); /* or NULL */
+ERRAND_API const char *errand_job_tracestate(const errand_job *job);  /* or NULL */
 ERRAND_API int errand_job_attempt(const errand_job *job);             /* the first is 1 */
 
 /* Outcomes. Each copies its arguments and returns what the handler should return. */

@@ -20,28 +20,39 @@ static void assert_verdict(errand_job job, enum verdict_kind kind, int attempts)
 
 static void outcomes_become_verdicts(void **state) {
     (void)state;
-    assert_verdict((errand_job){.ran = true}, VERDICT_DONE, 1);
-    assert_verdict((errand_job){.ran = true, .outcome = ERRAND_RETRY}, VERDICT_RETRY, 1);
-    assert_verdict((errand_job){.ran = true, .outcome = ERRAND_GIVE_UP}, VERDICT_DEAD, 1);
-    assert_verdict((errand_job){.ran = true, .outcome = ERRAND_RETRY, .attempts = 4}, VERDICT_DEAD,
-                   5);
+    assert_verdict((errand_job){.attempt.ran = true}, VERDICT_DONE, 1);
+    assert_verdict((errand_job){.attempt.ran = true, .attempt.outcome = ERRAND_RETRY},
+                   VERDICT_RETRY, 1);
+    assert_verdict((errand_job){.attempt.ran = true, .attempt.outcome = ERRAND_GIVE_UP},
+                   VERDICT_DEAD, 1);
     assert_verdict(
-        (errand_job){.ran = true, .outcome = ERRAND_RETRY, .attempts = 4, .postponed = true},
-        VERDICT_RETRY, 4);
-    assert_verdict((errand_job){.attempts = 2}, VERDICT_RELEASE, 2);
+        (errand_job){.attempt.ran = true, .attempt.outcome = ERRAND_RETRY, .attempts_spent = 4},
+        VERDICT_DEAD, 5);
+    assert_verdict((errand_job){.attempt.ran = true,
+                                .attempt.outcome = ERRAND_RETRY,
+                                .attempts_spent = 4,
+                                .attempt.postponed = true},
+                   VERDICT_RETRY, 4);
+    assert_verdict((errand_job){.attempts_spent = 2}, VERDICT_RELEASE, 2);
     assert_verdict((errand_job){.crashes = CRASHES_MAX}, VERDICT_DEAD, 1);
 }
 
 static void a_stop_overrules_every_outcome_but_success(void **state) {
     (void)state;
     for (enum stop_reason stop = STOP_TIMEOUT; stop <= STOP_RELEASE; stop++)
-        assert_verdict((errand_job){.ran = true, .stop = stop}, VERDICT_DONE, 1);
+        assert_verdict((errand_job){.attempt.ran = true, .attempt.stop = stop}, VERDICT_DONE, 1);
     for (errand_outcome outcome = ERRAND_RETRY; outcome <= ERRAND_GIVE_UP; outcome++) {
-        assert_verdict((errand_job){.ran = true, .outcome = outcome, .stop = STOP_TIMEOUT},
+        assert_verdict((errand_job){.attempt.ran = true,
+                                    .attempt.outcome = outcome,
+                                    .attempt.stop = STOP_TIMEOUT},
                        VERDICT_RETRY, 1);
-        assert_verdict((errand_job){.ran = true, .outcome = outcome, .stop = STOP_CANCEL},
+        assert_verdict((errand_job){.attempt.ran = true,
+                                    .attempt.outcome = outcome,
+                                    .attempt.stop = STOP_CANCEL},
                        VERDICT_CANCELLED, 1);
-        assert_verdict((errand_job){.ran = true, .outcome = outcome, .stop = STOP_RELEASE},
+        assert_verdict((errand_job){.attempt.ran = true,
+                                    .attempt.outcome = outcome,
+                                    .attempt.stop = STOP_RELEASE},
                        VERDICT_RELEASE, 0);
     }
 }
@@ -50,10 +61,10 @@ static int64_t wait_ms(int attempts, double random, int64_t at_least_ms) {
     struct handler_settings endless = handler;
     endless.max_attempts = INT32_MAX;
     errand_job job = {.handler = &endless,
-                      .ran = true,
-                      .outcome = ERRAND_RETRY,
-                      .attempts = attempts,
-                      .postponed_ms = at_least_ms};
+                      .attempt.ran = true,
+                      .attempt.outcome = ERRAND_RETRY,
+                      .attempts_spent = attempts,
+                      .attempt.postponed_ms = at_least_ms};
     return decide(&job, NOW, random).due_ms - NOW - 1;
 }
 

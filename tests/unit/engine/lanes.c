@@ -17,13 +17,15 @@ struct model {
 };
 
 static int key_of(const errand_job *job) {
-    return job->key[0] - 'a';
+    return job->submitted.key[0] - 'a';
 }
 
 static void claim(struct model *model) {
     int key = g_rand_int_range(model->random, 0, KEYS);
-    errand_job *job = job_create(NULL, NULL, "", 0, (char[]){(char)('a' + key), 0}, NULL);
-    job->position = model->claimed[key]++;
+    errand_job *job = job_create(
+        sizeof(errand_job), NULL, NULL,
+        &(struct submitted){.payload = "", .size = 0, .key = (char[]){(char)('a' + key), 0}});
+    job->due_ms = model->claimed[key]++;
     lanes_enter(&model->lanes, job, &model->ready, &model->on_their_way_back);
 }
 
@@ -31,9 +33,9 @@ static void finish_one(struct model *model, enum verdict_kind kind) {
     errand_job *job = job_list_pop(&model->ready);
     if (!job)
         return;
-    job->verdict.kind = kind;
+    job->attempt.verdict.kind = kind;
     lanes_leave(&model->lanes, job, &model->ready, &model->on_their_way_back);
-    if (verdict_is_final(&job->verdict)) {
+    if (verdict_is_final(&job->attempt.verdict)) {
         model->finished[key_of(job)]++;
         job_destroy(job);
     } else {
@@ -49,7 +51,7 @@ static void settle(struct model *model) {
     for (int key = 0; key < KEYS; key++)
         model->claimed[key] -= returned[key];
     for (const errand_job *job = model->on_their_way_back.first; job; job = job->next)
-        assert_true(job->position >= model->claimed[key_of(job)]);
+        assert_true(job->due_ms >= model->claimed[key_of(job)]);
     job_list_destroy_jobs(&model->on_their_way_back);
     lanes_reopen(&model->lanes);
 }
@@ -73,7 +75,7 @@ static void step(struct model *model) {
         settle(model);
     }
     for (const errand_job *job = model->ready.first; job; job = job->next)
-        assert_int_equal(job->position, model->finished[key_of(job)]);
+        assert_int_equal(job->due_ms, model->finished[key_of(job)]);
 }
 
 static void only_a_keys_next_job_is_ever_ready_and_none_is_lost(void **state) {

@@ -16,14 +16,15 @@ static void assert_output(const char *script, size_t payload_size, const char *e
     struct handler_settings handler = {
         .name = "h", .queue = "q", .kind = HANDLER_COMMAND, .argv = argv, .batch = 1};
     g_autofree char *payload = g_strnfill(payload_size, 'x');
-    errand_job *job = job_create(NULL, &handler, payload, payload_size, NULL, NULL);
+    errand_job *job = job_create(sizeof(errand_job), NULL, &handler,
+                                 &(struct submitted){.payload = payload, .size = payload_size});
 
     struct runner runner;
     assert_false(runner_open(&settings, &handler, &runner));
     runner.run(&job, 1, runner.state);
     runner.destroy(runner.state);
 
-    assert_string_equal(job->output, expected);
+    assert_string_equal(job->attempt.output, expected);
     job_destroy(job);
 }
 

@@ -17,8 +17,9 @@ static struct pending pending;
 
 static int set_up(G_GNUC_UNUSED void **state) {
     for (int i = 0; i < JOBS; i++) {
-        jobs[i] = job_create(&backend, &handler, "x", 1, NULL, NULL);
-        jobs[i]->id.text[0] = (char)('0' + i);
+        jobs[i] = job_create(sizeof(errand_job), &backend, &handler,
+                             &(struct submitted){.payload = "x", .size = 1});
+        jobs[i]->submitted.id.text[0] = (char)('0' + i);
     }
     pending_init(&pending, jobs, JOBS);
     return 0;
@@ -36,7 +37,8 @@ static errand_status reply(const char *line) {
 }
 
 static void assert_written(const char *payload, size_t size, const char *key, const char *rest) {
-    errand_job *job = job_create(&backend, &handler, payload, size, key, NULL);
+    errand_job *job = job_create(sizeof(errand_job), &backend, &handler,
+                                 &(struct submitted){.payload = payload, .size = size, .key = key});
     g_autoptr(GString) line = g_string_new(NULL);
     protocol_append_job(line, job);
     g_autofree char *expected =
@@ -59,19 +61,19 @@ static void replies_come_in_any_order(G_GNUC_UNUSED void **state) {
     assert_false(reply("{\"id\": \"1\", \"error\": \"%s%n\"}"));
 
     assert_int_equal(pending.count, 0);
-    assert_int_equal(jobs[0]->output_size, 3);
-    assert_memory_equal(jobs[0]->output, "a\0b", 3);
-    assert_int_equal(jobs[1]->outcome, ERRAND_RETRY);
-    assert_string_equal(jobs[1]->output, "%s%n");
-    assert_true(jobs[2]->postponed);
-    assert_int_equal(jobs[2]->postponed_ms, 1500);
-    assert_int_equal(jobs[3]->outcome, ERRAND_GIVE_UP);
+    assert_int_equal(jobs[0]->attempt.output_size, 3);
+    assert_memory_equal(jobs[0]->attempt.output, "a\0b", 3);
+    assert_int_equal(jobs[1]->attempt.outcome, ERRAND_RETRY);
+    assert_string_equal(jobs[1]->attempt.output, "%s%n");
+    assert_true(jobs[2]->attempt.postponed);
+    assert_int_equal(jobs[2]->attempt.postponed_ms, 1500);
+    assert_int_equal(jobs[3]->attempt.outcome, ERRAND_GIVE_UP);
 }
 
 static void a_job_is_answered_once(G_GNUC_UNUSED void **state) {
     assert_false(reply("{\"id\": \"1\"}"));
     assert_int_equal(reply("{\"id\": \"1\", \"error\": \"late\"}"), ERRAND_INVALID);
-    assert_int_equal(jobs[1]->outcome, ERRAND_DONE);
+    assert_int_equal(jobs[1]->attempt.outcome, ERRAND_DONE);
 }
 
 static void a_doubtful_reply_is_no_outcome(G_GNUC_UNUSED void **state) {
@@ -108,9 +110,9 @@ static void only_the_stopped_job_of_a_batch_is_blamed(G_GNUC_UNUSED void **state
     job_stop(jobs[2], STOP_CANCEL);
     pending_retry(&pending, "killed");
 
-    assert_int_equal(jobs[0]->outcome, ERRAND_DONE);
-    assert_true(jobs[1]->postponed && jobs[3]->postponed);
-    assert_string_equal(jobs[2]->output, "killed");
+    assert_int_equal(jobs[0]->attempt.outcome, ERRAND_DONE);
+    assert_true(jobs[1]->attempt.postponed && jobs[3]->attempt.postponed);
+    assert_string_equal(jobs[2]->attempt.output, "killed");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

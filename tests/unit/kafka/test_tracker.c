@@ -56,9 +56,10 @@ static void read_one(struct model *model) {
     } else if (tracker_wants(tracker, record->offset, record->key)) {
         assert_false(record->finished);
         for (size_t i = 0; i < tracker->holds->len; i++)
-            assert_true(g_array_index(tracker->holds, struct hold, i).job->position !=
+            assert_true(kafka_job(g_array_index(tracker->holds, struct hold, i).job)->offset !=
                         record->offset);
-        errand_job *job = job_create(NULL, NULL, "", 0, NULL, NULL);
+        errand_job *job = job_create(sizeof(struct kafka_job), NULL, NULL,
+                                     &(struct submitted){.payload = "", .size = 0});
         tracker_add(tracker, job, record->key, STAGE_QUEUED, model->now_ms);
     }
 }
@@ -70,26 +71,26 @@ static void claim_one(struct model *model) {
         job = tracker_claim_suspect(&model->tracker);
     if (!job)
         return;
-    struct record *record = record_from(model, job->position);
+    struct record *record = record_from(model, kafka_job(job)->offset);
     assert_false(record->finished || record->out);
     for (const struct record *earlier = model->log; record->key && earlier < record; earlier++)
         assert_true(earlier->key != record->key || earlier->finished || earlier->out);
     assert_true(record->due_ms <= model->now_ms);
-    assert_true(job->attempts >= record->attempts);
+    assert_true(job->attempts_spent >= record->attempts);
     record->out = true;
     g_ptr_array_add(model->claimed, job);
 }
 
 static void finish(struct model *model, errand_job *job) {
-    struct record *record = record_from(model, job->position);
+    struct record *record = record_from(model, kafka_job(job)->offset);
     record->finished = record->ever_finished = true;
     record->out = false;
     tracker_remove(&model->tracker, job);
 }
 
 static void take_back(struct model *model, errand_job *job, struct verdict verdict) {
-    record_from(model, job->position)->out = false;
-    job->verdict = verdict;
+    record_from(model, kafka_job(job)->offset)->out = false;
+    job->attempt.verdict = verdict;
     tracker_take_back(&model->tracker, job);
 }
 
@@ -107,7 +108,7 @@ static void settle_one(struct model *model, bool always_done) {
         index = key_of_claimed(model, i) == key ? i : index;
     errand_job *job = g_ptr_array_remove_index(model->claimed, index);
     int choice = always_done ? 0 : roll(model, 10);
-    job->verdict.kind = VERDICT_DONE;
+    job->attempt.verdict.kind = VERDICT_DONE;
     if (choice < 6) {
         finish(model, job);
         return;
@@ -119,8 +120,8 @@ static void settle_one(struct model *model, bool always_done) {
     }
     struct verdict verdict = {VERDICT_RELEASE, 0, 0};
     if (key && choice == 9) {
-        struct record *record = record_from(model, job->position);
-        record->attempts = job->attempts + 1;
+        struct record *record = record_from(model, kafka_job(job)->offset);
+        record->attempts = job->attempts_spent + 1;
         record->due_ms = model->now_ms + roll(model, 20000);
         verdict = (struct verdict){VERDICT_RETRY, record->attempts, record->due_ms};
     }
@@ -270,7 +271,10 @@ static void start_empty(struct tracker *tracker) {
 
 static void offer(struct tracker *tracker, int64_t offset, uint64_t key, int64_t now_ms) {
     if (tracker_wants(tracker, offset, key))
-        tracker_add(tracker, job_create(NULL, NULL, "", 0, NULL, NULL), key, STAGE_QUEUED, now_ms);
+        tracker_add(tracker,
+                    job_create(sizeof(struct kafka_job), NULL, NULL,
+                               &(struct submitted){.payload = "", .size = 0}),
+                    key, STAGE_QUEUED, now_ms);
 }
 
 /* Returns the length of the metadata. */
@@ -293,7 +297,7 @@ static void a_blocked_key_takes_little_room_however_many_jobs_it_has(void **stat
     start_empty(&tracker);
     offer(&tracker, 0, 7, 0);
     errand_job *job = tracker_claim(&tracker, 1);
-    job->verdict = (struct verdict){VERDICT_RETRY, 3, 3600000};
+    job->attempt.verdict = (struct verdict){VERDICT_RETRY, 3, 3600000};
     tracker_take_back(&tracker, job);
     for (int64_t offset = 1; offset < 200000; offset++) {
         offer(&tracker, offset, offset % 2 ? 8 : 7, 0);
@@ -309,7 +313,7 @@ static void a_blocked_key_takes_little_room_however_many_jobs_it_has(void **stat
     assert_int_equal(chains_wake(&tracker.chains, 3599999), 3600000);
     assert_null(tracker_claim(&tracker, 1));
     chains_wake(&tracker.chains, 3600000);
-    assert_int_equal(tracker_claim(&tracker, 1)->attempts, 3);
+    assert_int_equal(tracker_claim(&tracker, 1)->attempts_spent, 3);
     assert_false(tracker_wants(&tracker, 1, 8));
     tracker_finish(&tracker);
 }
@@ -331,7 +335,7 @@ static void only_a_death_on_trial_is_charged_to_a_job(void **state) {
         assert_null(tracker_claim(&tracker, 1));
         assert_int_equal(tracker.suspects.last->crashes, 0);
         const errand_job *accused = tracker_claim_suspect(&tracker);
-        assert_int_equal(accused->position, 0);
+        assert_int_equal(kafka_job(accused)->offset, 0);
         assert_int_equal(accused->crashes, crashes);
         die_and_restore(&tracker);
     }

@@ -83,13 +83,13 @@ static void submit_some(struct model *model) {
 
 static struct entry *entry_of(struct model *model, const errand_job *job) {
     int number;
-    memcpy(&number, job->payload, sizeof number);
+    memcpy(&number, job->submitted.payload, sizeof number);
     return &model->jobs[number];
 }
 
 static void check_claim(struct model *model, int worker, const errand_job *job) {
     struct entry *entry = entry_of(model, job);
-    assert_string_equal(job->id.text, entry->id.text);
+    assert_string_equal(job->submitted.id.text, entry->id.text);
     assert_true(entry->outcome == ERRAND_STATE_ANY && entry->holder < 0);
     assert_true(entry->due_ms <= now_ms());
     for (struct entry *other = model->jobs; other < model->jobs + model->count; other++) {
@@ -104,15 +104,15 @@ static void check_claim(struct model *model, int worker, const errand_job *job) 
 
 static void conclude(struct entry *entry, errand_job *job, enum verdict_kind kind,
                      int64_t wait_ms) {
-    job->verdict = (struct verdict){kind, job->attempts + (kind != VERDICT_RELEASE),
-                                    kind == VERDICT_RETRY ? now_ms() + wait_ms : 0};
-    job->started_ms = job->finished_ms = now_ms();
+    job->attempt.verdict = (struct verdict){kind, job->attempts_spent + (kind != VERDICT_RELEASE),
+                                            kind == VERDICT_RETRY ? now_ms() + wait_ms : 0};
+    job->attempt.started_ms = job->attempt.finished_ms = now_ms();
     entry->holder = -1;
-    entry->due_ms = job->verdict.due_ms;
+    entry->due_ms = job->attempt.verdict.due_ms;
     if (entry->cancelling && kind != VERDICT_DONE)
         entry->outcome = ERRAND_STATE_CANCELLED;
-    else if (verdict_is_final(&job->verdict))
-        entry->outcome = verdict_state(&job->verdict);
+    else if (verdict_is_final(&job->attempt.verdict))
+        entry->outcome = verdict_state(&job->attempt.verdict);
     entry->cancelling = false;
 }
 
@@ -132,7 +132,7 @@ static struct job_list finish_some(struct model *model, struct worker *worker, b
         static const enum verdict_kind kinds[] = {VERDICT_RETRY, VERDICT_RELEASE, VERDICT_DEAD};
         enum verdict_kind kind = luck >= 2 && luck < 5 ? kinds[luck - 2] : VERDICT_DONE;
         conclude(entry, job, lanes[lane] == CLOSED ? VERDICT_RELEASE : kind, below(model, 200));
-        lanes[lane] = verdict_is_final(&job->verdict) ? OPEN : CLOSED;
+        lanes[lane] = verdict_is_final(&job->attempt.verdict) ? OPEN : CLOSED;
         job_list_push(&settled, job);
     }
     worker->held = kept;

@@ -68,7 +68,21 @@ static char *explain(struct helping *helping, const struct span *span, int64_t p
     return explain_wait(helping->store->base.settings, info, &obstacles);
 }
 
-enum { ID, CREATED, KEY, PREVIOUS, TRACE, PAYLOAD, HANDLER, QUEUE, ERROR, RESULT, PERCENT, NOTE };
+enum {
+    ID,
+    CREATED,
+    KEY,
+    PREVIOUS,
+    TRACE,
+    PAYLOAD,
+    HANDLER,
+    QUEUE,
+    ERROR,
+    RESULT,
+    IS_DROPPED,
+    PERCENT,
+    NOTE
+};
 
 static void add_job(struct helping *helping, const struct span *span, sqlite3_stmt *row) {
     int64_t job = sqlite3_column_int64(row, ID);
@@ -87,6 +101,7 @@ static void add_job(struct helping *helping, const struct span *span, sqlite3_st
         .key = copy_text(helping, row, KEY),
         .traceparent = copy_text(helping, row, TRACE),
         .error = span->state == SPAN_DONE ? NULL : copy_text(helping, row, ERROR),
+        .result_is_dropped = sqlite3_column_int(row, IS_DROPPED),
         .created_ms = sqlite3_column_int64(row, CREATED),
         .finished_ms = state_is_finished(span->state) ? span->rank : 0,
     };
@@ -107,7 +122,7 @@ static void add_jobs(struct helping *helping, const struct span *part) {
         db_query(helping->db,
                  "SELECT j.id, created, key, previous, traceparent, payload, h.name, q.name,"
                  " (SELECT error FROM errand_failures f WHERE handler = ?1 AND job = j.id"
-                 "  ORDER BY f.id DESC LIMIT 1), result, percent, note"
+                 "  ORDER BY f.id DESC LIMIT 1), result, r.job AND result IS NULL, percent, note"
                  " FROM errand_handlers h CROSS JOIN errand_queues q CROSS JOIN errand_jobs j"
                  " LEFT JOIN errand_results r ON r.handler = ?1 AND r.job = j.id"
                  " LEFT JOIN errand_progress p ON p.handler = ?1 AND p.job = j.id"

@@ -60,7 +60,9 @@ static void add_outcome(struct scan *scan, const struct watcher *watcher, errand
     bool found = db_step(scan->db, row);
     const char *output = found ? sqlite3_column_blob(row, 0) : NULL;
     size_t size = found ? sqlite3_column_bytes(row, 0) : 0;
-    if (!scan->db->status)
+    if (found && state == ERRAND_STATE_DONE && !output)
+        outcomes_add_dropped(outcomes, watcher->future);
+    else if (!scan->db->status)
         outcomes_add(outcomes, watcher->future, state, output, size);
     scan->bytes += size;
     sqlite3_reset(row);

@@ -65,14 +65,16 @@ static int64_t find_blocker(struct claiming *claiming, const struct span *source
 static errand_job *read_job(struct claiming *claiming, const struct span *source, sqlite3_stmt *row,
                             const char *key) {
     struct worker *worker = claiming->worker;
-    const void *payload = sqlite3_column_blob(row, PAYLOAD);
-    errand_job *job =
-        job_create(&worker->store->base, claiming->subscription->settings, payload,
-                   sqlite3_column_bytes(row, PAYLOAD), key, column_text(row, TRACEPARENT));
+    struct submitted submitted = {.payload = sqlite3_column_blob(row, PAYLOAD),
+                                  .key = key,
+                                  .traceparent = column_text(row, TRACEPARENT)};
+    submitted.size = sqlite3_column_bytes(row, PAYLOAD);
+    errand_job *job = job_create(sizeof(struct sqlite_job), &worker->store->base,
+                                 claiming->subscription->settings, &submitted);
     job->due_ms = source->due_ms ? source->due_ms : sqlite3_column_int64(row, CREATED);
-    job->attempts = (int)source->attempts;
+    job->attempts_spent = (int)source->attempts;
     job->crashes = (int)source->crashes;
-    job->token = worker->id;
+    sqlite_job(job)->worker = worker->id;
     return job;
 }
 
@@ -98,10 +100,10 @@ static bool must_wait(struct claiming *claiming, const struct edit *edit, const 
     }
 
     errand_job *job = read_job(claiming, source, row, key);
-    job->position = sqlite3_column_int64(row, ID);
-    id_format(&job->id, job->position);
+    sqlite_job(job)->number = sqlite3_column_int64(row, ID);
+    id_format(&job->submitted.id, sqlite_job(job)->number);
     held_add(claiming->worker, claiming->subscription, holding, job);
-    claiming->bytes += job->size;
+    claiming->bytes += job->submitted.size;
     job_list_push(&claiming->claim->jobs, job);
     return false;
 }

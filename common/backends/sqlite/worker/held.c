@@ -9,35 +9,37 @@ struct holding *holding_find(const struct subscription *subscription, const char
 void held_add(struct worker *worker, struct subscription *subscription, struct holding *holding,
               errand_job *job) {
     g_ptr_array_add(worker->held, job);
-    job->origin = GUINT_TO_POINTER(worker->held->len);
-    if (!job->key)
+    sqlite_job(job)->held_place = worker->held->len;
+    if (!job->submitted.key)
         return;
     if (!holding) {
-        size_t size = strlen(job->key) + 1;
+        size_t size = strlen(job->submitted.key) + 1;
         holding = g_malloc(sizeof *holding + size);
         holding->count = 0;
-        g_hash_table_insert(subscription->holdings, memcpy(holding->key, job->key, size), holding);
+        g_hash_table_insert(subscription->holdings, memcpy(holding->key, job->submitted.key, size),
+                            holding);
     }
     holding->count++;
-    holding->latest = job->position;
+    holding->latest = sqlite_job(job)->number;
 }
 
 void held_remove(struct worker *worker, errand_job *job) {
-    guint place = GPOINTER_TO_UINT(g_steal_pointer(&job->origin));
+    guint place = sqlite_job(job)->held_place;
     if (place == 0)
         return;
+    sqlite_job(job)->held_place = 0;
     GPtrArray *held = worker->held;
     g_ptr_array_remove_index_fast(held, place - 1);
     if (place <= held->len)
-        ((errand_job *)held->pdata[place - 1])->origin = GUINT_TO_POINTER(place);
-    if (!job->key)
+        sqlite_job(held->pdata[place - 1])->held_place = place;
+    if (!job->submitted.key)
         return;
 
     struct subscription *subscription = subscription_of(worker, job);
-    struct holding *holding = holding_find(subscription, job->key);
+    struct holding *holding = holding_find(subscription, job->submitted.key);
     if (--holding->count == 0)
-        g_hash_table_remove(subscription->holdings, job->key);
-    else if (holding->latest == job->position)
+        g_hash_table_remove(subscription->holdings, job->submitted.key);
+    else if (holding->latest == sqlite_job(job)->number)
         holding->latest = 0;
 }
 
@@ -45,8 +47,8 @@ static void stop_span(struct worker *worker, const struct subscription *subscrip
                       const struct span *span) {
     for (guint i = 0; i < worker->held->len; i++) {
         errand_job *job = worker->held->pdata[i];
-        if (job->handler == subscription->settings && job->position >= span->first &&
-            job->position <= span->last)
+        if (job->handler == subscription->settings && sqlite_job(job)->number >= span->first &&
+            sqlite_job(job)->number <= span->last)
             job_stop(job, STOP_CANCEL);
     }
 }
@@ -62,7 +64,7 @@ void held_disown(struct worker *worker) {
     for (guint i = 0; i < worker->held->len; i++) {
         errand_job *job = worker->held->pdata[i];
         job_stop(job, STOP_RELEASE);
-        if (job->key)
-            holding_find(subscription_of(worker, job), job->key)->latest = 0;
+        if (job->submitted.key)
+            holding_find(subscription_of(worker, job), job->submitted.key)->latest = 0;
     }
 }

@@ -21,9 +21,9 @@ static GArray *in_order(const struct job_list *jobs, int64_t token) {
     struct entry *first = (struct entry *)entries->data, *end = first;
     bool sorted = true;
     for (const errand_job *job = jobs->first; job; job = job->next) {
-        if ((int64_t)job->token != token)
+        if (sqlite_job(job)->worker != token)
             continue;
-        *end = (struct entry){job->handler, job->position, job};
+        *end = (struct entry){job->handler, sqlite_job(job)->number, job};
         sorted = sorted && (end == first || by_handler_and_position(end - 1, end) < 0);
         end++;
     }
@@ -34,20 +34,20 @@ static GArray *in_order(const struct job_list *jobs, int64_t token) {
 }
 
 static struct span after_verdict(struct span span, const errand_job *job, int64_t now_ms) {
-    const struct verdict *verdict = &job->verdict;
-    span.first = span.last = job->position;
+    const struct verdict *verdict = &job->attempt.verdict;
+    span.first = span.last = sqlite_job(job)->number;
     span.attempts = verdict->attempts;
     if (verdict->kind != VERDICT_RELEASE)
         span.suspicions = span.crashes = 0;
     if (verdict->kind == VERDICT_DONE) {
         span.worker = span.rank;
-        span.started_ms = job->started_ms;
-        return span_as(span, SPAN_DONE, job->finished_ms);
+        span.started_ms = job->attempt.started_ms;
+        return span_as(span, SPAN_DONE, job->attempt.finished_ms);
     }
     if (verdict->kind == VERDICT_CANCELLED || span.state == SPAN_CANCELLING)
         return span_as(span, SPAN_CANCELLED, now_ms);
     if (verdict->kind == VERDICT_DEAD)
-        return span_as(span, SPAN_DEAD, job->finished_ms);
+        return span_as(span, SPAN_DEAD, job->attempt.finished_ms);
     if (verdict->kind == VERDICT_RELEASE)
         return span_as_ready(span);
     span.due_ms = verdict->due_ms;
@@ -56,20 +56,25 @@ static struct span after_verdict(struct span span, const errand_job *job, int64_
 
 static void store_output(struct worker *worker, struct db *db, int64_t handler,
                          const errand_job *job) {
-    if (job->verdict.kind == VERDICT_RELEASE || job->output_size == 0)
+    if (job->attempt.verdict.kind == VERDICT_RELEASE || !job_has_output(job))
         return;
-    if (job->verdict.kind == VERDICT_DONE)
+    /* A result that was too large to keep is a row with NULL. */
+    if (job->attempt.verdict.kind == VERDICT_DONE)
         db_run(db, "INSERT OR REPLACE INTO errand_results VALUES (?, ?, ?)", number(handler),
-               number(job->position), blob(job->output, job->output_size));
-    else if (job->verdict.attempts > job->attempts)
+               number(sqlite_job(job)->number),
+               job->attempt.result_is_dropped
+                   ? text(NULL)
+                   : blob(job->attempt.output, job->attempt.output_size));
+    else if (job->attempt.verdict.attempts > job->attempts_spent)
         db_run(db, "INSERT INTO errand_failures VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-               number(handler), number(job->position), number(job->verdict.attempts),
-               text(worker->name), number(job->started_ms), number(job->finished_ms),
-               text(job->output));
+               number(handler), number(sqlite_job(job)->number),
+               number(job->attempt.verdict.attempts), text(worker->name),
+               number(job->attempt.started_ms), number(job->attempt.finished_ms),
+               text(job->attempt.output));
 }
 
 static bool is_plain_success(const errand_job *job) {
-    return job->verdict.kind == VERDICT_DONE && job->output_size == 0;
+    return job->attempt.verdict.kind == VERDICT_DONE && !job_has_output(job);
 }
 
 /* The last of the entries from `entry` on that ended just as it did, within one span. */
@@ -79,7 +84,8 @@ static const struct entry *last_alike(const struct entry *entry, const struct en
     for (const struct entry *next = entry + 1; is_plain_success(job) && next < end; entry = next++)
         if (next->handler != entry->handler || next->position != entry->position + 1 ||
             next->position > last || !is_plain_success(next->job) ||
-            next->job->started_ms != job->started_ms || next->job->finished_ms != job->finished_ms)
+            next->job->attempt.started_ms != job->attempt.started_ms ||
+            next->job->attempt.finished_ms != job->attempt.finished_ms)
             break;
     return entry;
 }
@@ -90,7 +96,7 @@ static const struct entry *settle_span(struct worker *worker, struct change *cha
     int64_t handler = subscription_of(worker, first->job)->handler;
     struct span span;
     if (!span_find(change->db, handler, first->position, &span) || !state_is_claimed(span.state) ||
-        span.rank != (int64_t)first->job->token)
+        span.rank != sqlite_job(first->job)->worker)
         return first + 1;
 
     struct edit edit;

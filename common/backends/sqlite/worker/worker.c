@@ -105,8 +105,8 @@ errand_status sqlite_progress(struct backend *backend, const errand_job *job, in
     db_run(change.db,
            "INSERT OR REPLACE INTO errand_progress SELECT id, ?, ?, ? FROM errand_handlers"
            " WHERE name = ? AND (SELECT ended IS NULL FROM errand_workers WHERE id = ?)",
-           number(job->position), number(percent), text(note), text(job->handler->name),
-           number((int64_t)job->token));
+           number(sqlite_job(job)->number), number(percent), text(note), text(job->handler->name),
+           number(sqlite_job(job)->worker));
     return store_commit(&store->casual, &change);
 }
 

@@ -3,6 +3,18 @@
 
 #include "backends/sqlite/store.h"
 
+/* A job that this worker has claimed. */
+struct sqlite_job {
+    errand_job job;
+    int64_t number;   /* its row in errand_jobs */
+    int64_t worker;   /* the id under which it was claimed, so that a late outcome can be refused */
+    guint held_place; /* in worker->held, from 1; or 0 */
+};
+
+static inline struct sqlite_job *sqlite_job(const errand_job *job) {
+    return (struct sqlite_job *)job;
+}
+
 struct subscription {
     const struct handler_settings *settings;
     int64_t handler;
@@ -23,7 +35,7 @@ struct worker {
 
     /* The engine's thread only. */
     struct db db;
-    GPtrArray *held; /* claimed jobs, each with its place here, from 1, as its `origin` */
+    GPtrArray *held; /* claimed jobs */
 };
 
 errand_status sqlite_subscribe(struct backend *backend,
