@@ -14,6 +14,7 @@ errand_arguments = ['-DERRAND_VERSION="@0@"'.format(meson.project_version())]
 
 subdir('text')
 subdir('job')
+subdir('schedules')
 subdir('engine')
 subdir('backends')
 subdir('handlers')

@@ -87,7 +87,7 @@ errand_status errand_control(errand *e, errand_action action, const errand_filte
         return errand_fail(ERRAND_INVALID, "errand_control() needs an action and a filter");
     errand_status status = handle_check(e);
     if (status ||
-        (status = feature_require(e->settings, actions[action].feature, actions[action].name)) ||
+        (status = feature_require(e->backend, actions[action].feature, actions[action].name)) ||
         (status = check_filter(filter)))
         return status;
     if (action > ERRAND_ACTION_DELETE && (status = check_handler_filter(action, filter)))

@@ -121,12 +121,12 @@ static void *relay(void *argument) {
         claim = (struct claim){.room = stopping ? 0 : BATCH_JOBS,
                                .bytes = BATCH_BYTES,
                                .key_depth = BATCH_JOBS,
-                               .alone = claim.has_suspect};
+                               .is_trial = claim.has_suspect};
         exchange.next_ms = INT64_MAX;
         errand_status status = outbox->store->ops->exchange(outbox->store, &exchange);
         if (stopping)
             break;
-        bool has_more = !status && (claim.jobs.count > 0 || claim.has_suspect || claim.alone);
+        bool has_more = !status && (claim.jobs.count > 0 || claim.has_suspect || claim.is_trial);
         while (claim.jobs.count > 0)
             relay_queue(outbox, &claim.jobs, &exchange.settled);
         int64_t idle_ms =

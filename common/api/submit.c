@@ -5,13 +5,11 @@
 #include "job/feature.h"
 #include "job/names.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/random.h>
 
 errand_status errand_validate_request(errand *e, const errand_request *request) {
     errand_status status = handle_check(e);
-    return status ? status : validate_requests(e->settings, request, 1);
+    return status ? status : validate_requests(e->backend, request, 1);
 }
 
 static errand_status submit(errand *e, struct submission submission) {
@@ -19,9 +17,9 @@ static errand_status submit(errand *e, struct submission submission) {
         memset(submission.ids, 0, submission.count * sizeof *submission.ids);
     errand_status status = handle_check(e);
     if (!status)
-        status = validate_requests(e->settings, submission.requests, submission.count);
+        status = validate_requests(e->backend, submission.requests, submission.count);
     /* There is no other process to run the jobs, or to make room for more. */
-    if (!status && e->settings->mode == MODE_MEMORY)
+    if (!status && !backend_has(e->backend, FEATURE_BACKLOG))
         status = errand_start(e);
     if (status || submission.count == 0)
         return status;
@@ -51,11 +49,8 @@ errand_status errand_submit_in_transaction(errand *e, struct sqlite3 *db,
                                            errand_id *ids) {
     errand_status status = handle_check(e);
     if (status ||
-        (status = feature_require(e->settings, FEATURE_TRANSACTION, "a submit in a transaction")))
+        (status = feature_require(e->backend, FEATURE_TRANSACTION, "a submit in a transaction")))
         return status;
-    if (e->settings->mode == MODE_KAFKA && !e->outbox)
-        return errand_fail(ERRAND_UNSUPPORTED,
-                           "a submit in a transaction needs kafka.outbox, or sqlite mode");
     if (!db)
         return errand_fail(ERRAND_INVALID, "the connection is NULL");
     return submit(e, (struct submission){requests, count, ids, .transaction = db});
@@ -91,36 +86,4 @@ errand_status errand_call(errand *e, const errand_request *request, errand_futur
     errand_id id;
     errand_status status = errand_submit(e, &awaited, &id);
     return status ? status : errand_watch(e, NULL, &id, 1, future);
-}
-
-errand_status errand_group_open(errand *e, const char *then_queue, errand_group **out) {
-    errand_status status = handle_check(e);
-    if (status || (status = feature_require(e->settings, FEATURE_GROUP, "a follow-up job")) ||
-        (status = name_check("queue", then_queue)))
-        return status;
-    if (!out)
-        return errand_fail(ERRAND_INVALID, "errand_group_open() needs somewhere to put the group");
-    uint64_t random;
-    if (getrandom(&random, sizeof random, 0) != sizeof random)
-        return errand_fail(ERRAND_UNAVAILABLE, "no random numbers: %s", g_strerror(errno));
-    *out = g_new(errand_group, 1);
-    (*out)->id = (int64_t)(random >> 1 | 1);
-    g_strlcpy((*out)->then_queue, then_queue, sizeof(*out)->then_queue);
-    return ERRAND_OK;
-}
-
-static errand_status end_group(errand *e, errand_group *group, bool follow_up) {
-    errand_status status = handle_check(e);
-    if (!status && group)
-        status = e->backend->ops->close_group(e->backend, group, follow_up);
-    g_free(group);
-    return status;
-}
-
-errand_status errand_group_close(errand *e, errand_group *group) {
-    return end_group(e, group, true);
-}
-
-void errand_group_abandon(errand *e, errand_group *group) {
-    end_group(e, group, false);
 }

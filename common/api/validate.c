@@ -25,30 +25,30 @@ static errand_status check_traceparent(const char *traceparent) {
     return ERRAND_OK;
 }
 
-static errand_status check_time(const struct settings *settings, const errand_request *request) {
+static errand_status check_time(const struct backend *backend, const errand_request *request) {
     if (request->delay_ms && request->at_ms)
         return errand_fail(ERRAND_INVALID, "a job has a delay or a time, not both");
     if (request->delay_ms < 0 || request->at_ms < 0)
         return errand_fail(ERRAND_INVALID, "a job's delay or time cannot be negative");
-    if (request->delay_ms > DELAY_MAX_MS || request->at_ms - DELAY_MAX_MS > settings->now_ms())
+    if (request->delay_ms > DELAY_MAX_MS ||
+        request->at_ms - DELAY_MAX_MS > backend->settings->now_ms())
         return errand_fail(ERRAND_TOO_LARGE, "a job can wait for up to a hundred years");
-    return request->key ? feature_require(settings, FEATURE_KEYED_DELAY, "a delay with a key")
+    return request->key ? feature_require(backend, FEATURE_KEYED_DELAY, "a delay with a key")
                         : ERRAND_OK;
 }
 
-static errand_status check_options(const struct settings *settings, const errand_request *request) {
+static errand_status check_options(const struct backend *backend, const errand_request *request) {
     errand_status status = check_key("key", request->key);
     if (!status && request->unique && !(status = check_key("unique key", request->unique)))
-        status = feature_require(settings, FEATURE_UNIQUE, "a unique job");
+        status = feature_require(backend, FEATURE_UNIQUE, "a unique job");
     if (!status && request->priority)
-        status = feature_require(settings, FEATURE_PRIORITY, "priority");
+        status = feature_require(backend, FEATURE_PRIORITY, "priority");
     if (!status && (request->delay_ms || request->at_ms))
-        status = check_time(settings, request);
+        status = check_time(backend, request);
     if (!status && request->traceparent)
         status = check_traceparent(request->traceparent);
-    if (!status && request->awaited && settings->mode == MODE_KAFKA && settings->kafka.outbox)
-        status = errand_fail(ERRAND_UNSUPPORTED,
-                             "a job that goes through the outbox cannot be waited for");
+    if (!status && request->awaited)
+        status = feature_require(backend, FEATURE_AWAIT, "waiting for a job");
     return status;
 }
 
@@ -70,7 +70,7 @@ errand_status validate_reserved(void *const reserved[], size_t count, const char
     return ERRAND_OK;
 }
 
-errand_status validate_requests(const struct settings *settings, const errand_request *requests,
+errand_status validate_requests(const struct backend *backend, const errand_request *requests,
                                 size_t count) {
     if (!requests && count > 0)
         return errand_fail(ERRAND_INVALID, "the request is NULL");
@@ -82,7 +82,7 @@ errand_status validate_requests(const struct settings *settings, const errand_re
             status = validate_reserved(requests[i].reserved, G_N_ELEMENTS(requests[i].reserved),
                                        "request");
         if (!status && !(status = check_payload(&requests[i])))
-            status = check_options(settings, &requests[i]);
+            status = check_options(backend, &requests[i]);
         if (status && count > 1)
             errand_fail(status, "job %zu of %zu: %s", i + 1, count, errand_last_error());
     }

@@ -2,8 +2,8 @@
 #include "backends/backends.h"
 #include "config/config.h"
 #include "config/store.h"
-#include "engine/cron.h"
 #include "handlers/handlers.h"
+#include "schedules/cron.h"
 
 struct reviewer {
     errand_warning_visitor visit;

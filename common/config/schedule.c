@@ -1,6 +1,6 @@
 #include "config/build.h"
 
-#include "engine/cron.h"
+#include "schedules/cron.h"
 
 #include <string.h>
 

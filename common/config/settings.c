@@ -2,8 +2,8 @@
 
 #include "config/build.h"
 #include "config/store.h"
-#include "engine/cron.h"
 #include "job/clock.h"
+#include "schedules/cron.h"
 
 #include <string.h>
 

@@ -33,12 +33,17 @@ void claims_ask(struct engine *engine, const struct trials *trials, struct claim
     for (guint i = 0; i < engine->stations->len; i++) {
         struct station *station = engine->stations->pdata[i];
         claims[i] = (struct claim){.key_depth = 1 + station->window.key_depth};
+        claims[i].rate = station->settings->rate;
         if (engine->phase == PHASE_STOPPING || trials->running)
             continue;
         if (!clearing)
             ask_for_work(station, &claims[i], progressed);
         else if (station == trials->pending && can_try && (engine->held == 0 || waited_enough))
-            claims[i] = (struct claim){.room = 1, .bytes = 1, .key_depth = 1, .alone = true};
+            claims[i] = (struct claim){.room = 1,
+                                       .bytes = 1,
+                                       .key_depth = 1,
+                                       .rate = station->settings->rate,
+                                       .is_trial = true};
     }
 }
 
@@ -48,14 +53,14 @@ void claims_receive(struct engine *engine, struct trials *trials, struct claim *
     for (guint i = 0; i < engine->stations->len; i++) {
         struct station *station = engine->stations->pdata[i];
         struct claim *claim = &claims[i];
-        if (claim->alone)
+        if (claim->is_trial)
             trials->running = claim->jobs.first;
         if (claim->has_suspect && !pending)
             pending = station;
-        if (claim->alone && !trials->running && !claim->has_suspect)
+        if (claim->is_trial && !trials->running && !claim->has_suspect)
             engine_wake(engine); /* another worker took the suspect */
         station_receive(station, &claim->jobs, now_ms);
-        if (claim->alone)
+        if (claim->is_trial)
             station->fill_by_ms = 0;
     }
     if (pending && !trials->pending) {

@@ -2,7 +2,7 @@
 #include "engine/dispatcher.h"
 #include "engine/intake.h"
 #include "engine/metrics.h"
-#include "engine/schedules.h"
+#include "schedules/schedules.h"
 
 #include <limits.h>
 

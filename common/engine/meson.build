@@ -1,3 +1,3 @@
-errand_sources += files('calls.c', 'claims.c', 'cron.c', 'decide.c', 'dispatcher.c', 'engine.c',
-  'events.c', 'intake.c', 'lanes.c', 'metrics.c', 'schedules.c', 'shutdown.c', 'station.c',
+errand_sources += files('calls.c', 'claims.c', 'decide.c', 'dispatcher.c', 'engine.c',
+  'events.c', 'intake.c', 'lanes.c', 'metrics.c', 'shutdown.c', 'station.c',
   'window.c')

@@ -1,9 +1,9 @@
 /* Winds the engine down: finish, then interrupt, then give up. */
 #include "engine/calls.h"
 #include "engine/dispatcher.h"
-#include "engine/schedules.h"
 #include "job/clock.h"
 #include "job/thread.h"
+#include "schedules/schedules.h"
 
 enum {
     INTERRUPTED_MS = 6000, /* a child process gets TERM, and KILL within five seconds */

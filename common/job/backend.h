@@ -2,7 +2,9 @@
  * it checked against the limits and against its features. */
 #pragma once
 
+#include "job/group.h"
 #include "job/job.h"
+#include "job/tick.h"
 
 /* What only some modes can do. */
 enum feature {
@@ -15,6 +17,9 @@ enum feature {
     FEATURE_CANCEL = 1 << 6,
     FEATURE_PAUSE = 1 << 7,
     FEATURE_EDIT = 1 << 8, /* retry, delete, replay, forget */
+    FEATURE_AWAIT = 1 << 9,
+    FEATURE_BACKUP = 1 << 10,
+    FEATURE_BACKLOG = 1 << 11, /* jobs outlive the process, and other workers may take them */
 };
 
 /* How a back end reaches the rest of the process. Any thread may call these, from open to close,
@@ -38,13 +43,25 @@ struct submission {
     struct sqlite3 *transaction; /* the application's connection, or NULL */
 };
 
+/* What is wrong with a handler in this worker. A store keeps it for `status` to show, for as long
+ * as the worker lives. */
+struct health {
+    uint64_t version;   /* changes whenever the rest does; 0 while nothing has ever been wrong */
+    const char *down;   /* why its code cannot be reached; or NULL */
+    errand_id long_job; /* a job that has run unusually long; or empty */
+    int64_t long_job_started_ms;
+};
+
 /* What one handler has room for, and what it gets. */
 struct claim {
     /* Asked. */
     size_t room;      /* jobs; may be 0 */
     size_t bytes;     /* stop after the job that takes the payloads to this size */
     size_t key_depth; /* jobs of one key that this worker may hold unsettled; at least 1 */
-    bool alone;       /* nothing else is running, so a suspect may be handed over */
+    struct rate rate;
+    bool is_isolated; /* its code runs outside the worker, so none of its jobs is a suspect */
+    bool is_trial;    /* hand over suspects, and nothing else */
+    struct health health;
 
     /* Answered; zero on entry. */
     struct job_list jobs;
@@ -58,10 +75,11 @@ struct claim {
  * them is claimed again before it is, which for a retry is at its due time.
  *
  * Suspects. A job that was claimed during SUSPECT_AFTER_CRASHES deaths of a worker is withheld and
- * reported in `has_suspect`. A claim that is `alone` gets suspects and nothing else, once the
- * store has recorded the trial. Only a death during a trial adds to a job's `crashes`.
+ * reported in `has_suspect`. A claim that `is_trial` gets it, once the store has recorded the
+ * trial. Only a death during a trial adds to a job's `crashes`. A claim that `is_isolated` gets
+ * such jobs as it does any others, with no `crashes`.
  *
- * Rates. A back end applies handler->rate as it claims (job/rate.h), since it knows who shares it.
+ * Rates. A back end applies a claim's `rate` (job/rate.h), since it knows who shares it.
  */
 struct exchange {
     struct job_list settled; /* jobs with verdicts; the back end takes them, unless it fails */
@@ -70,31 +88,13 @@ struct exchange {
 
     /* Answered. */
     int64_t next_ms; /* wall clock: come back by then even if not woken; INT64_MAX on entry */
-    bool empty; /* if asked: no worker has a job of these handlers ready, running or to retry */
+    /* If asked: no worker has a job of these handlers that is ready, running, or to be retried
+     * within RETRY_HORIZON_MS. Then `retries_left` counts the retries that are further away. */
+    bool empty;
+    int64_t retries_left;
 };
 
-enum { SUSPECT_AFTER_CRASHES = 2 };
-
-struct errand_group {
-    int64_t id;
-    char then_queue[ERRAND_NAME_MAX + 1];
-};
-
-/* A schedule that is due. */
-struct tick {
-    const char *schedule;
-    const errand_request *request; /* NULL if only the time is to be stored */
-    int64_t last_ms;               /* 0 if it has no stored tick */
-
-    /* Answered. Neither is set after a failure, or while another worker is making this tick. */
-    bool is_settled;
-    int64_t stored_ms;
-};
-
-static inline void tick_settle(struct tick *tick, int64_t stored_ms) {
-    tick->is_settled = true;
-    tick->stored_ms = stored_ms;
-}
+enum { SUSPECT_AFTER_CRASHES = 2, RETRY_HORIZON_MS = 60000 };
 
 struct backend_ops {
     /* The engine is gone and has settled what it could. Records that, and cancels all watchers. */
@@ -107,8 +107,13 @@ struct backend_ops {
     errand_status (*watch)(struct backend *backend, const char *handler, const errand_id *ids,
                            size_t count, errand_future *const *futures);
 
-    /* Makes this process a worker. Called once; `handlers` outlives the back end and may be empty.
-     * From then on the back end also recovers dead workers' jobs and prunes. */
+    /* Makes this process a worker of `handlers`, which may be empty. From then on the back end also
+     * recovers dead workers' jobs and prunes. A failure leaves everything as it was.
+     *
+     * It may be called again with another list, though never during an exchange. A handler that
+     * stays keeps its address, and one that goes has had all its jobs settled. The settings outlive
+     * the back end, but the array does not. Of each, only the name, queue, topic and start are for
+     * it to read. */
     errand_status (*subscribe)(struct backend *backend,
                                const struct handler_settings *const *handlers, size_t count);
 
@@ -116,8 +121,7 @@ struct backend_ops {
      * error nothing was settled or claimed, and the engine tries again. */
     errand_status (*exchange)(struct backend *backend, struct exchange *exchange);
 
-    /* The schedule thread only. For each schedule whose stored tick is its `last_ms`, stores
-     * `tick_ms` and puts its request. One that is refused does not hold back the rest. */
+    /* The schedule thread only; see job/tick.h. */
     errand_status (*tick)(struct backend *backend, struct tick *ticks, size_t count,
                           int64_t tick_ms);
 
@@ -130,7 +134,8 @@ struct backend_ops {
                              const errand_filter *filter, int64_t *count);
     errand_status (*ping)(struct backend *backend);
 
-    /* NULL without FEATURE_GROUP and FEATURE_PROGRESS. */
+    /* Each is NULL without its feature. */
+    errand_status (*backup)(struct backend *backend, const char *path);
     errand_status (*close_group)(struct backend *backend, const errand_group *group,
                                  bool follow_up);
     errand_status (*progress)(struct backend *backend, const errand_job *job, int percent,
@@ -142,8 +147,20 @@ struct backend {
     const struct backend_ops *ops;
     const struct settings *settings;
     struct backend_host host;
+
+    /* Set by backend_open(). The list is of all that this build has, and ends with NULL. */
+    const struct backend_kind *kind, *const *all_kinds;
 };
 
-/* Each back end has one function of this type. `settings` outlives what it opens. */
-typedef errand_status backend_opener(const struct settings *settings, struct backend_host host,
-                                     struct backend **out);
+/* What a back end says of itself, before it is opened. */
+struct backend_kind {
+    enum mode mode;
+    const char *name; /* for a message: "sqlite mode" */
+    unsigned features;
+
+    /* Fails for settings that `open` would refuse before it touched the store. May be NULL. */
+    errand_status (*check)(const struct settings *settings);
+    /* `settings` outlives what it opens. */
+    errand_status (*open)(const struct settings *settings, struct backend_host host,
+                          struct backend **out);
+};

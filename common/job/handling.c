@@ -138,7 +138,7 @@ void job_stop(errand_job *job, enum stop_reason reason) {
 static errand_status store_progress(errand_job *job, int percent, const char *note) {
     if (job->attempt.abandoned)
         return errand_fail(ERRAND_CLOSED, "errand was closed while this job ran");
-    errand_status status = feature_require(job->backend->settings, FEATURE_PROGRESS, "progress");
+    errand_status status = feature_require(job->backend, FEATURE_PROGRESS, "progress");
     if (status)
         return status;
     if (percent < 0 || percent > 100)

@@ -68,9 +68,11 @@ char *explain_wait(const struct settings *settings, const errand_job_info *job,
         return g_strdup_printf("handler %s is paused", job->handler);
     if (obstacles->no_worker)
         return g_strdup_printf("no worker is running handler %s", job->handler);
+    if (obstacles->down)
+        return g_strdup_printf("handler %s is down: %s", job->handler, obstacles->down);
     if (*obstacles->blocker.text)
         return g_strdup_printf("behind job %s of its key", obstacles->blocker.text);
     if (obstacles->suspect)
-        return g_strdup("waiting to run alone, since workers have died while they held it");
+        return g_strdup("waiting for its trial, since workers have died while they held it");
     return waiting_for_room(settings_handler(settings, job->handler), obstacles->may_be_blocked);
 }

@@ -16,6 +16,7 @@ bool filter_selects_job(const errand_filter *filter, const errand_job_info *job)
 struct obstacles {
     int64_t until_ms; /* if it is delayed */
     bool paused, no_worker, suspect;
+    const char *down;    /* why its handler cannot be reached; or NULL */
     errand_id blocker;   /* the unfinished job of its key before it; or empty */
     bool may_be_blocked; /* it has a key, and the back end cannot tell */
 };

@@ -1,4 +1,4 @@
-/* A checked configuration as plain data. It does not change once handlers have started. */
+/* A checked configuration as plain data. A reload makes a new one beside it. */
 #pragma once
 
 #include <errand/event.h>
@@ -29,7 +29,10 @@ struct rate {
 struct executor_settings {
     char *name;
     errand_executor_options options;
+    int64_t queue_bytes; /* memory mode: of the payloads of its unfinished jobs */
     bool rejection_is_set;
+    bool is_written;  /* the config names it, so it takes that name for the whole process */
+    bool is_borrowed; /* the application registered it, and `options` holds only its sizes */
 };
 
 struct resource_settings {
@@ -49,6 +52,8 @@ struct handler_settings {
     char *directory; /* where those run; NULL: the working directory */
     char *plugin;
     char *url;
+    char **headers; /* of a url: "Name: value", ending with NULL; or NULL. The values are secrets */
+    GBytes *signing_key; /* of a url; or NULL */
     int max_attempts;
     int64_t backoff_initial_ms, backoff_max_ms;
     int64_t timeout_ms; /* 0: none */
@@ -78,8 +83,7 @@ struct settings {
     char *db;
     bool share_db; /* errand may add its tables to a file that holds an application's */
     enum durability durability;
-    int64_t keep_ms;
-    int64_t await_termination_ms;
+    _Atomic int64_t keep_ms, await_termination_ms; /* a reload may change these two */
     struct kafka_settings kafka;
 
     /* Arrays of pointers to the structs above. There is always an executor named "default". */

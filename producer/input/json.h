@@ -1,12 +1,9 @@
-/* Checks a JSON text and finds members in it, without converting its numbers: Jansson would refuse
- * those beyond 64 bits, and round a long id into its neighbour. */
+/* Checks a row of JSON, and takes its keys from it. */
 #pragma once
 
 #include "input/reader.h"
 
 #include <glib.h>
-
-enum { JSON_DEPTH_MAX = 512 };
 
 /* Sets each named field of the row to that top-level member of its payload: a string's content, or
  * a number, true or false as it is written. `values` hold the text. */

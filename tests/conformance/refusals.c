@@ -53,7 +53,7 @@ static void options_beyond_the_mode_name_the_modes_that_have_them(void **state) 
         expected);
     if (mode_under_test == MODE_KAFKA)
         assert_refused(rig, (errand_request){"work", .key = "k", .delay_ms = 1}, ERRAND_UNSUPPORTED,
-                       "memory or sqlite");
+                       "memory mode or sqlite mode");
 }
 
 static void a_filter_never_selects_more_than_it_says(void **state) {

@@ -1,5 +1,5 @@
 /* The first byte picks a zone and a time, and the rest is the expression. */
-#include "engine/cron.h"
+#include "schedules/cron.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,4 +1,6 @@
 /* The child protocol: the input as a payload on its way out, and as lines on their way back. */
+#include "backends/memory/backend.h"
+#include "backends/sqlite/backend.h"
 #include "fuzz.h"
 #include "handlers/protocol.h"
 #include "job/backend.h"
@@ -7,7 +9,9 @@
 #include <string.h>
 
 static const struct settings settings = {.mode = MODE_MEMORY};
-static struct backend backend = {.settings = &settings};
+static struct backend backend = {.settings = &settings,
+                                 .kind = &memory_kind,
+                                 .all_kinds = (const struct backend_kind *[]){&sqlite_kind, NULL}};
 static const struct handler_settings handler = {.name = "h", .queue = "q"};
 
 static void require_payload_survives(const errand_job *job) {

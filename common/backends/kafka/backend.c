@@ -130,11 +130,11 @@ static const struct backend_ops kafka_ops = {
     .ping = kafka_ping,
 };
 
-errand_status kafka_backend_open(const struct settings *settings, struct backend_host host,
-                                 struct backend **out) {
+static errand_status open_kafka(const struct settings *settings, struct backend_host host,
+                                struct backend **out) {
     struct kafka *kafka = g_new(struct kafka, 1);
     *kafka = (struct kafka){
-        .backend = {&kafka_ops, settings, host},
+        .backend = {&kafka_ops, settings, .host = host},
         .settings = settings,
         .worker_name = worker_name_create(),
         .claimant = g_uuid_string_random(),
@@ -150,6 +150,11 @@ errand_status kafka_backend_open(const struct settings *settings, struct backend
     return ERRAND_OK;
 }
 
-errand_status kafka_backend_check(const struct settings *settings) {
-    return properties_check(settings);
-}
+const struct backend_kind kafka_kind = {MODE_KAFKA, "kafka mode",
+                                        FEATURE_BACKLOG | FEATURE_EDIT | FEATURE_AWAIT,
+                                        properties_check, open_kafka};
+
+/* Jobs then reach the broker through a SQLite file, and nobody is left to wait for them. */
+const struct backend_kind kafka_outbox_kind = {MODE_KAFKA, "kafka mode with kafka.outbox",
+                                               FEATURE_BACKLOG | FEATURE_EDIT | FEATURE_TRANSACTION,
+                                               properties_check, open_kafka};

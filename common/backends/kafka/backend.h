@@ -2,6 +2,4 @@
 
 #include "job/backend.h"
 
-backend_opener kafka_backend_open;
-
-errand_status kafka_backend_check(const struct settings *settings);
+extern const struct backend_kind kafka_kind, kafka_outbox_kind;

@@ -135,7 +135,7 @@ static bool take_suspect(struct filling *filling) {
         if (!partition->tracker.suspects.first || !may_hand_out(partition))
             continue;
         filling->claim->has_suspect = true;
-        if (!filling->claim->alone || filling->claim->jobs.count > 0)
+        if (!filling->claim->is_trial || filling->claim->jobs.count > 0)
             return false;
         if (!commits_are_flowing(filling->consumer)) {
             filling->held_back = true;
@@ -148,12 +148,11 @@ static bool take_suspect(struct filling *filling) {
 }
 
 /* A worker with half of the partitions gets half of the rate. */
-static struct rate share_of_rate(const struct consumer *consumer) {
+static struct rate share_of_rate(const struct consumer *consumer, struct rate rate) {
     int64_t owned = 0;
     FOR_EACH_PARTITION(partition, consumer) {
         owned += partition->role == ROLE_SOURCE;
     }
-    struct rate rate = consumer->handler->rate;
     return (struct rate){rate.count * MAX(owned, 1),
                          rate.per_ms * MAX(consumer->source_partitions, 1)};
 }
@@ -171,7 +170,7 @@ void consumer_claim(struct consumer *consumer, struct claim *claim, int64_t *nex
         int64_t due_ms = chains_wake(&partition->tracker.chains, filling.now_ms);
         *next_ms = MIN(*next_ms, due_ms);
     }
-    struct rate rate = share_of_rate(consumer);
+    struct rate rate = share_of_rate(consumer, claim->rate);
     filling.room = rate_allows(rate, &consumer->pace, filling.now_ms, claim->room);
     if (commits_confirm_tenure(consumer) && !take_suspect(&filling)) {
         fill(&filling);

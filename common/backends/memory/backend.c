@@ -166,7 +166,7 @@ static void settle(struct memory *memory, struct job_list *settled, GArray *outc
 
 /* Returns when there will be more. */
 static int64_t claim_from(struct shelf *shelf, struct claim *claim, int64_t now_ms) {
-    struct rate rate = shelf->handler->rate;
+    struct rate rate = claim->rate;
     size_t room = rate_allows(rate, &shelf->pace, now_ms, claim->room);
     for (errand_job *job;
          claim->jobs.count < room && (job = lines_take(&shelf->lines, now_ms, claim->key_depth));) {
@@ -194,19 +194,6 @@ static errand_status exchange(struct backend *backend, struct exchange *exchange
     pthread_mutex_unlock(&memory->lock);
     outcomes_deliver(outcomes);
     return ERRAND_OK;
-}
-
-static errand_status tick(struct backend *backend, struct tick *ticks, size_t count,
-                          int64_t tick_ms) {
-    errand_status status = ERRAND_OK;
-    for (struct tick *due = ticks; due < ticks + count; due++) {
-        errand_id id = {0};
-        if (due->request && put(backend, &(struct submission){due->request, 1, .ids = &id}))
-            status = errand_fail(ERRAND_UNAVAILABLE, "%s: %s", due->schedule, errand_last_error());
-        else
-            tick_settle(due, tick_ms);
-    }
-    return status;
 }
 
 static errand_status ping(struct backend *backend) {
@@ -246,18 +233,18 @@ static const struct backend_ops ops = {
     .watch = watch,
     .subscribe = subscribe,
     .exchange = exchange,
-    .tick = tick,
+    .tick = memory_tick,
     .stats = memory_stats,
     .workers = memory_workers,
     .find = memory_find,
     .ping = ping,
 };
 
-errand_status memory_backend_open(const struct settings *settings, struct backend_host host,
-                                  struct backend **out) {
+static errand_status open_memory(const struct settings *settings, struct backend_host host,
+                                 struct backend **out) {
     struct memory *memory = g_new(struct memory, 1);
     *memory = (struct memory){
-        .base = {&ops, settings, host},
+        .base = {&ops, settings, .host = host},
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .recent = {.max_jobs = 10000, .max_bytes = 8 << 20},
         .awaited = {.max_jobs = 100000, .max_bytes = 256 << 20},
@@ -265,3 +252,6 @@ errand_status memory_backend_open(const struct settings *settings, struct backen
     *out = &memory->base;
     return ERRAND_OK;
 }
+
+const struct backend_kind memory_kind = {MODE_MEMORY, "memory mode",
+                                         FEATURE_KEYED_DELAY | FEATURE_AWAIT, .open = open_memory};

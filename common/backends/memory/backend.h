@@ -2,4 +2,4 @@
 
 #include "job/backend.h"
 
-backend_opener memory_backend_open;
+extern const struct backend_kind memory_kind;

@@ -92,10 +92,10 @@ static const struct backend_ops ops = {
     .progress = sqlite_progress,
 };
 
-errand_status sqlite_backend_open(const struct settings *settings, struct backend_host host,
-                                  struct backend **out) {
+static errand_status open_sqlite(const struct settings *settings, struct backend_host host,
+                                 struct backend **out) {
     struct store *store = g_new(struct store, 1);
-    *store = (struct store){.base = {&ops, settings, host},
+    *store = (struct store){.base = {&ops, settings, .host = host},
                             .durable.lock = PTHREAD_MUTEX_INITIALIZER,
                             .casual.lock = PTHREAD_MUTEX_INITIALIZER,
                             .reader.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -108,3 +108,6 @@ errand_status sqlite_backend_open(const struct settings *settings, struct backen
         *out = &store->base;
     return status;
 }
+
+const struct backend_kind sqlite_kind = {MODE_SQLITE, "sqlite mode", .features = ~0U,
+                                         .open = open_sqlite};

@@ -1,3 +1,5 @@
+#include "backends/memory/backend.h"
+#include "backends/sqlite/backend.h"
 #include "handlers/protocol.h"
 #include "job/backend.h"
 
@@ -10,7 +12,9 @@
 enum { JOBS = 4 };
 
 static const struct settings settings = {.mode = MODE_MEMORY};
-static struct backend backend = {.settings = &settings};
+static struct backend backend = {.settings = &settings,
+                                 .kind = &memory_kind,
+                                 .all_kinds = (const struct backend_kind *[]){&sqlite_kind, NULL}};
 static const struct handler_settings handler = {.name = "h", .queue = "q"};
 static errand_job *jobs[JOBS];
 static struct pending pending;

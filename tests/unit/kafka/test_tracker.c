@@ -95,7 +95,7 @@ static void take_back(struct model *model, errand_job *job, struct verdict verdi
 }
 
 static uint64_t key_of_claimed(struct model *model, size_t index) {
-    return record_from(model, ((errand_job *)model->claimed->pdata[index])->position)->key;
+    return record_from(model, kafka_job(model->claimed->pdata[index])->offset)->key;
 }
 
 /* As the engine would: a key's jobs end in order, and a retry brings the later ones back. */

@@ -10,7 +10,7 @@ static void arrive(struct waiting_room *room, const char *id, const char *handle
     GArray *resolved = outcomes_create();
     waiting_room_arrive(room,
                         (struct arrival){id, handler, ERRAND_STATE_DONE, result, strlen(result),
-                                         strcmp(handler, "mail") == 0},
+                                         strcmp(handler, "mail") == 0, false},
                         true, resolved);
     outcomes_deliver(resolved);
 }

@@ -51,7 +51,7 @@ static int below(struct model *model, int limit) {
 
 static void join(struct model *model, struct worker *worker) {
     struct backend_host host = {.wake = ignore_wake};
-    assert_int_equal(sqlite_backend_open(model->settings, host, &worker->backend), ERRAND_OK);
+    assert_int_equal(sqlite_kind.open(model->settings, host, &worker->backend), ERRAND_OK);
     assert_int_equal(worker->backend->ops->subscribe(worker->backend, &model->handler, 1),
                      ERRAND_OK);
 }

@@ -165,7 +165,7 @@ static int64_t promote_due(struct change *change, int64_t handler, enum span_sta
 
 /* False if it stopped only to keep the transaction short. */
 static bool claim_ready(struct claiming *claiming) {
-    bool alone = claiming->claim->alone;
+    bool alone = claiming->claim->is_trial;
     struct span span;
     for (size_t spans = 0; has_room(claiming); spans++) {
         if (spans == STEP_SPANS + claiming->room)
@@ -225,11 +225,11 @@ int64_t claim_jobs(struct worker *worker, struct change *change, struct subscrip
     if (survey.paused)
         return next_ms;
 
-    struct rate rate = subscription->settings->rate;
+    struct rate rate = claim->rate;
     bool rate_is_open = rate_allows(rate, &survey.pace, change->now_ms, 1) > 0;
     /* Or a backlog would take every turn that the rate gives. */
     bool is_suspects_turn = rate.count && rate_is_open && has_suspect(db, handler);
-    size_t wanted = is_suspects_turn && !claim->alone ? 0 : claim->room;
+    size_t wanted = is_suspects_turn && !claim->is_trial ? 0 : claim->room;
     struct claiming claiming = {worker,
                                 change,
                                 subscription,

@@ -1,4 +1,4 @@
-#include "engine/cron.h"
+#include "schedules/cron.h"
 
 #include "text/format.h"
 #include "text/parse.h"

@@ -1,10 +1,10 @@
-#include "engine/schedules.h"
+#include "schedules/schedules.h"
 
-#include "engine/cron.h"
 #include "job/alarm.h"
 #include "job/clock.h"
 #include "job/report.h"
 #include "job/thread.h"
+#include "schedules/cron.h"
 
 #include <string.h>
 
