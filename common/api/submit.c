@@ -24,6 +24,9 @@ static errand_status submit(errand *e, struct submission submission) {
     if (status || submission.count == 0)
         return status;
 
+    for (size_t i = 0; i < submission.count; i++)
+        if (submission.requests[i].absorbed)
+            *submission.requests[i].absorbed = false;
     g_autofree errand_id *unwanted = submission.ids ? NULL : g_new0(errand_id, submission.count);
     if (unwanted)
         submission.ids = unwanted;
