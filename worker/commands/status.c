@@ -42,7 +42,8 @@ static void print_tables(const json_t *result) {
 
 static errand_status print_status(struct invocation *invocation) {
     json_auto_t *result = NULL;
-    errand_status status = operation_status(invocation->errand, invocation->cli.config, &result);
+    const char *mode = errand_config_get(invocation->cli.config, "mode");
+    errand_status status = operation_status(invocation->errand, mode, &result);
     if (status != ERRAND_OK)
         return status;
     if (invocation->cli.json) {

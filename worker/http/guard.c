@@ -1,12 +1,14 @@
 #include "http/guard.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/random.h>
 
 struct guard {
+    pthread_mutex_t lock; /* guards the token and the two flags */
     char *token;
-    bool generated;
+    bool is_generated, is_untold;
     char *own_host;
     char **hosts; /* borrowed; may be NULL */
 };
@@ -19,16 +21,11 @@ static errand_status generate_token(char **out) {
     return ERRAND_OK;
 }
 
-errand_status guard_create(const char *token, const char *own_host, char **hosts,
-                           struct guard **out) {
-    struct guard guard = {.generated = !token || !*token, .hosts = hosts};
-    if (!guard.generated)
-        guard.token = g_strdup(token);
-    else if (generate_token(&guard.token) != ERRAND_OK)
-        return ERRAND_UNAVAILABLE;
-    guard.own_host = g_strdup(own_host);
-    *out = g_memdup2(&guard, sizeof guard);
-    return ERRAND_OK;
+struct guard *guard_create(const char *own_host, char **hosts) {
+    struct guard *guard = g_new(struct guard, 1);
+    *guard = (struct guard){
+        .lock = PTHREAD_MUTEX_INITIALIZER, .own_host = g_strdup(own_host), .hosts = hosts};
+    return guard;
 }
 
 void guard_destroy(struct guard *guard) {
@@ -39,8 +36,27 @@ void guard_destroy(struct guard *guard) {
     g_free(guard);
 }
 
-const char *guard_generated_token(const struct guard *guard) {
-    return guard->generated ? guard->token : NULL;
+errand_status guard_set_token(struct guard *guard, const char *token) {
+    bool is_given = token && *token;
+    g_autofree char *fresh = is_given ? g_strdup(token) : NULL;
+    if (!is_given && generate_token(&fresh) != ERRAND_OK)
+        return ERRAND_UNAVAILABLE;
+    pthread_mutex_lock(&guard->lock);
+    if (is_given || !guard->is_generated) {
+        g_free(guard->token);
+        guard->token = g_steal_pointer(&fresh);
+        guard->is_generated = guard->is_untold = !is_given;
+    }
+    pthread_mutex_unlock(&guard->lock);
+    return ERRAND_OK;
+}
+
+char *guard_take_generated_token(struct guard *guard) {
+    pthread_mutex_lock(&guard->lock);
+    char *token = guard->is_untold ? g_strdup(guard->token) : NULL;
+    guard->is_untold = false;
+    pthread_mutex_unlock(&guard->lock);
+    return token;
 }
 
 /* "name" of "name:80", and "::1" of "[::1]:80". */
@@ -71,16 +87,18 @@ static bool origin_is_ours(const char *origin, const char *authority) {
 }
 
 /* Takes as long wherever the first difference is. */
-static bool is_token(const struct guard *guard, const char *text, size_t size) {
+static bool is_token(struct guard *guard, const char *text, size_t size) {
+    pthread_mutex_lock(&guard->lock);
     size_t token_size = strlen(guard->token);
     volatile unsigned char difference = size != token_size;
     for (size_t i = 0; i < size; i++)
         difference |= text[i] ^ guard->token[i % token_size];
+    pthread_mutex_unlock(&guard->lock);
     return difference == 0;
 }
 
 /* Programs send the token as a bearer, and browsers as the password of any user. */
-static bool has_token(const struct guard *guard, const char *authorization) {
+static bool has_token(struct guard *guard, const char *authorization) {
     if (g_ascii_strncasecmp(authorization, "Bearer ", 7) == 0)
         return is_token(guard, authorization + 7, strlen(authorization + 7));
     if (g_ascii_strncasecmp(authorization, "Basic ", 6) != 0)
@@ -91,7 +109,7 @@ static bool has_token(const struct guard *guard, const char *authorization) {
     return colon && is_token(guard, colon + 1, pair + size - (colon + 1));
 }
 
-bool guard_admits(const struct guard *guard, struct exchange *exchange) {
+bool guard_admits(struct guard *guard, struct exchange *exchange) {
     const char *host = exchange_header(exchange, "Host");
     const char *origin = exchange_header(exchange, "Origin");
     const char *authorization = exchange_header(exchange, "Authorization");

@@ -126,14 +126,14 @@ static void append_histograms(GString *out, const char *member, const char *help
 }
 
 errand_status serve_metrics(struct exchange *exchange) {
-    const struct service *service = exchange->service;
+    struct service *service = exchange->service;
     json_auto_t *activity = NULL;
-    errand_status status = operation_activity(service->errand, service->config, &activity);
+    errand_status status = service_activity(service, &activity);
     if (status != ERRAND_OK)
         return status;
     /* This worker's own figures matter most when the store is down. */
     json_auto_t *store = NULL;
-    bool up = operation_status(service->errand, service->config, &store) == ERRAND_OK;
+    bool up = operation_status(service->errand, service->mode, &store) == ERRAND_OK;
 
     g_autoptr(GString) out = g_string_new(NULL);
     const json_t *handlers = json_object_get(activity, "handlers");

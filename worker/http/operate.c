@@ -63,14 +63,13 @@ errand_status serve_action(struct exchange *exchange) {
 errand_status serve_status(struct exchange *exchange) {
     const struct service *service = exchange->service;
     json_t *result = NULL;
-    errand_status status = operation_status(service->errand, service->config, &result);
+    errand_status status = operation_status(service->errand, service->mode, &result);
     return send_result(exchange, status, result);
 }
 
 errand_status serve_activity(struct exchange *exchange) {
-    const struct service *service = exchange->service;
     json_t *result = NULL;
-    errand_status status = operation_activity(service->errand, service->config, &result);
+    errand_status status = service_activity(exchange->service, &result);
     return send_result(exchange, status, result);
 }
 

@@ -96,12 +96,16 @@ errand_status server_create(const errand_config *config, const char *address, ch
     return status;
 }
 
-static void announce(const struct server *server) {
-    const char *token = guard_generated_token(server->service.guard);
+static void announce_token(const struct server *server) {
+    g_autofree char *token = guard_take_generated_token(server->service.guard);
     if (token)
         log_message(ERRAND_LEVEL_WARNING, "http",
                     "ERRAND_HTTP_TOKEN is not set, so until this worker stops the token is %s",
                     token);
+}
+
+static void announce(const struct server *server) {
+    announce_token(server);
     if (!server->listener.loopback)
         log_message(ERRAND_LEVEL_WARNING, "http",
                     "other machines can connect, and the token travels unencrypted");
@@ -122,6 +126,13 @@ errand_status server_start(struct server *server, errand *e) {
         return errand_fail(ERRAND_UNAVAILABLE, "cannot start the HTTP server");
     announce(server);
     return ERRAND_OK;
+}
+
+errand_status server_set_config(struct server *server, const errand_config *config) {
+    errand_status status = service_set_config(&server->service, config);
+    if (status == ERRAND_OK)
+        announce_token(server);
+    return status;
 }
 
 errand_status server_drain(struct server *server) {

@@ -2,6 +2,7 @@
 
 #include "http/gatherer.h"
 #include "http/guard.h"
+#include "operations/operations.h"
 
 enum {
     SUBMITTER_THREADS = 64,
@@ -22,9 +23,10 @@ static errand_status pool_create(const char *prefix, int threads, errand_executo
 
 errand_status service_init(struct service *service, const errand_config *config,
                            const char *own_host, char **hosts) {
-    *service = (struct service){.config = config};
-    errand_status status =
-        guard_create(errand_config_get(config, "http.token"), own_host, hosts, &service->guard);
+    *service = (struct service){.mode = g_strdup(errand_config_get(config, "mode")),
+                                .config_lock = PTHREAD_MUTEX_INITIALIZER,
+                                .guard = guard_create(own_host, hosts)};
+    errand_status status = service_set_config(service, config);
     if (status == ERRAND_OK)
         status = pool_create("http-submit-", SUBMITTER_THREADS, &service->submitters);
     if (status == ERRAND_OK)
@@ -41,6 +43,23 @@ void service_finish(struct service *service) {
     errand_executor_destroy(service->timers);
     gatherer_destroy(service->gatherer);
     guard_destroy(service->guard);
+    g_free(service->mode);
+}
+
+errand_status service_set_config(struct service *service, const errand_config *config) {
+    pthread_mutex_lock(&service->config_lock);
+    errand_status status = guard_set_token(service->guard, errand_config_get(config, "http.token"));
+    if (status == ERRAND_OK)
+        service->config = config;
+    pthread_mutex_unlock(&service->config_lock);
+    return status;
+}
+
+errand_status service_activity(struct service *service, json_t **out) {
+    pthread_mutex_lock(&service->config_lock);
+    errand_status status = operation_activity(service->errand, service->config, out);
+    pthread_mutex_unlock(&service->config_lock);
+    return status;
 }
 
 errand_status service_drain(struct service *service) {

@@ -4,6 +4,8 @@
 #include <errand/errand.h>
 #include <errand/executor.h>
 
+#include <jansson.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum {
@@ -19,6 +21,8 @@ enum {
 
 struct service {
     errand *errand;
+    char *mode;
+    pthread_mutex_t config_lock; /* held while `config` is in use, so never around the store */
     const errand_config *config;
     struct guard *guard;
     struct gatherer *gatherer;
@@ -36,6 +40,12 @@ struct service {
 errand_status service_init(struct service *service, const errand_config *config,
                            const char *own_host, char **hosts);
 void service_finish(struct service *service);
+
+/* No request uses the old config once this has succeeded. */
+errand_status service_set_config(struct service *service, const errand_config *config);
+
+/* operation_activity(), with the present config. */
+errand_status service_activity(struct service *service, json_t **out);
 
 /* Turns new requests away, and waits for those that are using the store. */
 errand_status service_drain(struct service *service);

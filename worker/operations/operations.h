@@ -6,7 +6,7 @@
 #include "operations/values.h"
 
 /* {"mode", "handlers", "workers"} */
-errand_status operation_status(errand *e, const errand_config *config, json_t **out);
+errand_status operation_status(errand *e, const char *mode, json_t **out);
 
 /* This process alone: {"executors", "handlers", "schedules"} */
 errand_status operation_activity(errand *e, const errand_config *config, json_t **out);

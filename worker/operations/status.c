@@ -39,15 +39,14 @@ static void add_worker(const errand_worker_info *worker, void *list) {
                                     "running", value_count(worker->running)));
 }
 
-errand_status operation_status(errand *e, const errand_config *config, json_t **out) {
+errand_status operation_status(errand *e, const char *mode, json_t **out) {
     json_auto_t *handlers = json_array();
     json_auto_t *workers = json_array();
     errand_status status = errand_list_handlers(e, add_handler, handlers);
     if (status == ERRAND_OK)
         status = errand_list_workers(e, add_worker, workers);
     if (status == ERRAND_OK)
-        *out = json_pack("{s:s, s:O, s:O}", "mode", errand_config_get(config, "mode"), "handlers",
-                         handlers, "workers", workers);
+        *out = json_pack("{s:s, s:O, s:O}", "mode", mode, "handlers", handlers, "workers", workers);
     return status;
 }
 
