@@ -14,13 +14,22 @@
 
 enum { JOBS_MAX = 10000 };
 
-struct shared_flags {
+#define TOKEN_VARIABLE "ERRAND_HTTP_TOKEN"
+
+/* Someone is watching a command that was typed after "--", so it gives up within seconds. */
+#define COMMAND_ATTEMPTS "5"
+
+struct cli_sources {
     char *mode, *config, *db, *brokers, *jobs, *log_level, *log_format;
     char **sets;
     gboolean json, version;
+    char *token;         /* as the environment had it; or NULL */
+    char *command_queue; /* as cli_add_command() was given it; or NULL */
 };
 
-static void shared_flags_finish(struct shared_flags *flags) {
+static void sources_destroy(struct cli_sources *flags) {
+    if (!flags)
+        return;
     g_free(flags->mode);
     g_free(flags->config);
     g_free(flags->db);
@@ -29,10 +38,13 @@ static void shared_flags_finish(struct shared_flags *flags) {
     g_free(flags->log_level);
     g_free(flags->log_format);
     g_strfreev(flags->sets);
+    g_free(flags->token);
+    g_free(flags->command_queue);
+    g_free(flags);
 }
 
-static errand_status parse(struct cli *cli, const struct cli_spec *spec, struct shared_flags *flags,
-                           int argc, char **argv) {
+static errand_status parse(struct cli *cli, const struct cli_spec *spec, int argc, char **argv) {
+    struct cli_sources *flags = cli->sources;
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
         {"jobs", 'j', 0, text, &flags->jobs, "Threads of the default executor", "N"},
@@ -64,13 +76,7 @@ static errand_status apply_assignment(errand_config *config, const char *assignm
     return errand_config_set(config, parts[0], parts[1]);
 }
 
-static errand_status apply_flags(struct cli *cli, const struct shared_flags *flags) {
-    int64_t jobs = 0;
-    if (flags->jobs && parse_integer(flags->jobs, 1, JOBS_MAX, &jobs) != ERRAND_OK)
-        return errand_fail(ERRAND_INVALID, "-j: %s", errand_last_error());
-    cli->jobs = (int)jobs;
-    cli->json = flags->json;
-
+static errand_status apply_flags(errand_config *config, const struct cli_sources *flags) {
     const struct {
         const char *key, *value;
     } named[] = {
@@ -82,32 +88,50 @@ static errand_status apply_flags(struct cli *cli, const struct shared_flags *fla
     };
     errand_status status = ERRAND_OK;
     for (char **set = flags->sets; status == ERRAND_OK && set && *set; set++)
-        status = apply_assignment(cli->config, *set);
+        status = apply_assignment(config, *set);
     for (size_t i = 0; status == ERRAND_OK && i < G_N_ELEMENTS(named); i++)
         if (named[i].value)
-            status = errand_config_set(cli->config, named[i].key, named[i].value);
+            status = errand_config_set(config, named[i].key, named[i].value);
     return status;
 }
 
-static errand_status configure(struct cli *cli, const struct shared_flags *flags) {
+static const char *config_path(const struct cli_sources *flags) {
+    const char *path = flag_or_environment(flags->config, "ERRAND_CONFIG");
+    return !path && access("errand.yaml", F_OK) == 0 ? "errand.yaml" : path;
+}
+
+/* `path` may be NULL. */
+static errand_status read_sources(errand_config *config, const char *path,
+                                  const struct cli_sources *sources) {
+    errand_config_listen(config, log_level(), log_event, NULL);
+    errand_status status = ERRAND_OK;
+    if (sources->token)
+        status = errand_config_set_variable(config, TOKEN_VARIABLE, sources->token);
+    if (status == ERRAND_OK && path)
+        status = errand_config_load(config, path);
+    if (status == ERRAND_OK)
+        status = errand_config_load_environment(config);
+    return status == ERRAND_OK ? apply_flags(config, sources) : status;
+}
+
+static errand_status configure(struct cli *cli) {
+    struct cli_sources *flags = cli->sources;
     errand_status status =
         log_configure(flag_or_environment(flags->log_level, "ERRAND_LOG_LEVEL"),
                       flag_or_environment(flags->log_format, "ERRAND_LOG_FORMAT"));
-    const char *path = flag_or_environment(flags->config, "ERRAND_CONFIG");
-    if (!path && access("errand.yaml", F_OK) == 0)
-        path = "errand.yaml";
-    cli->config_path = g_strdup(path);
-    cli->config = errand_config_create();
-    errand_config_listen(cli->config, log_level(), log_event, NULL);
+    if (status != ERRAND_OK)
+        return status;
+    int64_t jobs = 0;
+    if (flags->jobs && parse_integer(flags->jobs, 1, JOBS_MAX, &jobs) != ERRAND_OK)
+        return errand_fail(ERRAND_INVALID, "-j: %s", errand_last_error());
+    cli->jobs = (int)jobs;
+    cli->json = flags->json;
 
-    if (status == ERRAND_OK && path)
-        status = errand_config_load(cli->config, path);
-    if (status == ERRAND_OK)
-        status = errand_config_load_environment(cli->config);
-    if (status == ERRAND_OK)
-        status = apply_flags(cli, flags);
-    unsetenv("ERRAND_HTTP_TOKEN"); /* handlers inherit the environment */
-    return status;
+    flags->token = g_strdup(getenv(TOKEN_VARIABLE));
+    unsetenv(TOKEN_VARIABLE); /* handlers inherit the environment */
+    cli->config_path = g_strdup(config_path(flags));
+    cli->config = errand_config_create();
+    return read_sources(cli->config, cli->config_path, flags);
 }
 
 /* A socket or file that took a closed one's number would be sent the logs and results. Reading the
@@ -121,18 +145,16 @@ static errand_status hold_standard_descriptors(void) {
 }
 
 errand_status cli_init(struct cli *cli, const struct cli_spec *spec, int argc, char **argv) {
-    struct shared_flags flags = {0};
-    *cli = (struct cli){0};
+    *cli = (struct cli){.sources = g_new0(struct cli_sources, 1)};
     errand_status status = hold_standard_descriptors();
     if (status == ERRAND_OK)
-        status = parse(cli, spec, &flags, argc, argv);
-    if (status == ERRAND_OK && flags.version) {
+        status = parse(cli, spec, argc, argv);
+    if (status == ERRAND_OK && cli->sources->version) {
         printf("%s %s\n", g_get_prgname(), errand_version());
         exit(cli_exit_status(ERRAND_OK));
     }
     if (status == ERRAND_OK)
-        status = configure(cli, &flags);
-    shared_flags_finish(&flags);
+        status = configure(cli);
     if (status != ERRAND_OK)
         cli_finish(cli);
     return status;
@@ -143,23 +165,48 @@ void cli_finish(struct cli *cli) {
     g_free(cli->config_path);
     g_strfreev(cli->arguments);
     g_strfreev(cli->command);
+    sources_destroy(cli->sources);
     *cli = (struct cli){0};
 }
 
-errand_status cli_add_command(struct cli *cli, const char *queue) {
+static errand_status add_command(errand_config *config, const struct cli *cli) {
+    const char *queue = cli->sources->command_queue;
     g_autofree char *command_key = g_strdup_printf("handlers.%s.command", queue);
     g_autofree char *queue_key = g_strdup_printf("handlers.%s.queue", queue);
     g_autofree char *executor_key = g_strdup_printf("handlers.%s.executor", queue);
-    const char *configured = errand_config_get(cli->config, queue_key);
+    g_autofree char *attempts_key = g_strdup_printf("handlers.%s.max-attempts", queue);
+    const char *configured = errand_config_get(config, queue_key);
     if (configured && strcmp(configured, queue) != 0)
         return errand_fail(ERRAND_INVALID,
                            "the command would be the handler \"%s\", which the config gives the "
                            "queue \"%s\"",
                            queue, configured);
     errand_status status =
-        errand_config_set_list(cli->config, command_key, (const char *const *)cli->command);
+        errand_config_set_list(config, command_key, (const char *const *)cli->command);
     if (status == ERRAND_OK && cli->jobs > 0)
-        status = errand_config_set(cli->config, executor_key, "default");
+        status = errand_config_set(config, executor_key, "default");
+    if (status == ERRAND_OK && !errand_config_get(config, attempts_key))
+        status = errand_config_set(config, attempts_key, COMMAND_ATTEMPTS);
+    return status;
+}
+
+errand_status cli_add_command(struct cli *cli, const char *queue) {
+    g_free(cli->sources->command_queue);
+    cli->sources->command_queue = g_strdup(queue);
+    return add_command(cli->config, cli);
+}
+
+errand_status cli_reload_config(const struct cli *cli, errand_config **out) {
+    /* A file that has gone is an error, and not a config with nothing in it. */
+    const char *path = cli->config_path ? cli->config_path : config_path(cli->sources);
+    errand_config *config = errand_config_create();
+    errand_status status = read_sources(config, path, cli->sources);
+    if (status == ERRAND_OK && cli->sources->command_queue)
+        status = add_command(config, cli);
+    if (status == ERRAND_OK)
+        *out = config;
+    else
+        errand_config_destroy(config);
     return status;
 }
 

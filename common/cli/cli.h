@@ -27,6 +27,7 @@ struct cli {
     int argument_count;
     char **command; /* what follows "--"; or NULL */
     int jobs;       /* -j, already applied to the executor "default"; 0 if not given */
+    struct cli_sources *sources; /* what `config` was made from */
 };
 
 /* Parses argv[1] onward, with the flags --mode, --config, --db, --brokers, --set, --json,
@@ -37,6 +38,10 @@ void cli_finish(struct cli *cli);
 
 /* Configures cli->command as the handler of `queue`, named after that queue. */
 errand_status cli_add_command(struct cli *cli, const char *queue);
+
+/* Makes a new config as cli_init() and cli_add_command() made cli->config, from the file as it is
+ * now. It changes nothing, so any thread may call it. The caller destroys the result. */
+errand_status cli_reload_config(const struct cli *cli, errand_config **out);
 
 /* Whether the mode is "memory", "sqlite" or "kafka". */
 bool cli_mode_is(const struct cli *cli, const char *mode);

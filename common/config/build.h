@@ -8,5 +8,8 @@ errand_status build_executor(struct settings *settings, const struct entry *entr
 errand_status build_handler(struct settings *settings, const struct entry *entry);
 errand_status build_schedule(struct settings *settings, const struct entry *entry);
 
+/* Adds the executor that the application has registered under `name`. NULL if there is none. */
+const struct executor_settings *borrow_executor(struct settings *settings, const char *name);
+
 /* In an array of structs that each start with their name. NULL if there is none. */
 void *find_named(const GPtrArray *array, const char *name);

@@ -9,6 +9,8 @@ struct entry {
     char *name;
     char *origin;       /* where it first appeared; or NULL */
     GHashTable *values; /* struct setting -> struct value; NULL in an entry with none */
+    GPtrArray *headers; /* of struct header; NULL in an entry with none */
+    bool is_written;    /* false for the executor "default", until the user names it */
 };
 
 /* NULL unless the user set it. */

@@ -34,7 +34,8 @@ errand_status build_executor(struct settings *settings, const struct entry *entr
     executor->name = g_strdup(entry->name);
     *options = preset_options(preset);
     options->thread_name_prefix = NULL;
-    entry_fill(entry, options);
+    entry_fill(entry, executor);
+    executor->is_written = entry->is_written;
     if (!options->thread_name_prefix)
         options->thread_name_prefix = g_strconcat(entry->name, "-", NULL);
     complete_sizes(entry, options);
@@ -51,4 +52,23 @@ errand_status build_executor(struct settings *settings, const struct entry *entr
     if (errand_executor_validate(options) != ERRAND_OK)
         return entry_fail(entry, "", "%s", errand_last_error());
     return ERRAND_OK;
+}
+
+const struct executor_settings *borrow_executor(struct settings *settings, const char *name) {
+    errand_executor *registered;
+    if (errand_executor_find(name, &registered) != ERRAND_OK)
+        return NULL;
+    errand_executor_stats stats;
+    errand_executor_get_stats(registered, &stats);
+
+    struct executor_settings *executor = g_new0(struct executor_settings, 1);
+    g_ptr_array_add(settings->executors, executor);
+    executor->name = g_strdup(name);
+    executor->is_borrowed = true;
+    executor->options = errand_executor_defaults();
+    executor->options.thread_name_prefix = g_strconcat(name, "-", NULL);
+    executor->options.core_pool_size = stats.core_pool_size;
+    executor->options.max_pool_size = stats.max_pool_size;
+    entry_fill(&(struct entry){.scope = SCOPE_EXECUTOR}, executor);
+    return executor;
 }

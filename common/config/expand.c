@@ -8,7 +8,14 @@ enum {
     EXPANDED_MAX = 1 << 20,
 };
 
-static errand_status expand(const char *text, const char *end, int depth, GString *out);
+struct expansion {
+    const struct variables *variables;
+    GHashTable *used; /* takes the name of each variable that is read */
+    GString *out;
+};
+
+static errand_status expand(const char *text, const char *end, int depth,
+                            const struct expansion *expansion);
 
 /* The brace that closes the one before `text`; NULL if there is none. */
 static const char *closing_brace(const char *text, const char *end) {
@@ -21,7 +28,7 @@ static const char *closing_brace(const char *text, const char *end) {
 }
 
 /* `text` to `end` is "VAR" or "VAR:default". */
-static errand_status substitute(const char *text, const char *end, int depth, GString *out) {
+static errand_status substitute(const char *text, const char *end, int depth, const struct expansion *expansion) {
     const char *colon = text + strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
     if (colon == text || (colon != end && *colon != ':'))
         return errand_fail(ERRAND_INVALID, "write a variable as ${NAME} or ${NAME:default}, and a "
@@ -30,17 +37,19 @@ static errand_status substitute(const char *text, const char *end, int depth, GS
     if (colon != end && colon[1] == '-' && !g_ascii_isdigit(colon[2]))
         return errand_fail(ERRAND_INVALID, "write ${%s:default}, without the shell's \"-\"", name);
 
-    const char *value = getenv(name);
+    const char *value = variables_get(expansion->variables, name);
+    g_hash_table_add(expansion->used, g_strdup(name));
     if (value)
-        g_string_append(out, value);
+        g_string_append(expansion->out, value);
     else if (colon == end)
         return errand_fail(ERRAND_INVALID, "the variable %s is not set, and has no default", name);
-    return value ? ERRAND_OK : expand(colon + 1, end, depth + 1, out);
+    return value ? ERRAND_OK : expand(colon + 1, end, depth + 1, expansion);
 }
 
-static errand_status expand(const char *text, const char *end, int depth, GString *out) {
+static errand_status expand(const char *text, const char *end, int depth, const struct expansion *expansion) {
     if (depth > NESTING_MAX)
         return errand_fail(ERRAND_INVALID, "defaults are nested more than %d deep", NESTING_MAX);
+    GString *out = expansion->out;
     while (text < end) {
         if (strncmp(text, "$${", 3) == 0) {
             g_string_append(out, "${");
@@ -49,7 +58,7 @@ static errand_status expand(const char *text, const char *end, int depth, GStrin
             const char *close = closing_brace(text + 2, end);
             if (!close)
                 return errand_fail(ERRAND_INVALID, "a \"${\" is not closed");
-            if (substitute(text + 2, close, depth, out) != ERRAND_OK)
+            if (substitute(text + 2, close, depth, expansion) != ERRAND_OK)
                 return ERRAND_INVALID;
             text = close + 1;
         } else {
@@ -61,11 +70,30 @@ static errand_status expand(const char *text, const char *end, int depth, GStrin
     return ERRAND_OK;
 }
 
-errand_status expand_variables(const char *text, char **out) {
+errand_status expand_variables(struct variables *variables, const char *text, bool is_secret, char **out) {
     GString *expanded = g_string_new(NULL);
-    errand_status status = expand(text, text + strlen(text), 0, expanded);
+    const struct expansion expansion = {
+        variables, is_secret ? variables->in_secrets : variables->elsewhere, expanded};
+    errand_status status = expand(text, text + strlen(text), 0, &expansion);
     char *result = g_string_free(expanded, status != ERRAND_OK);
     if (status == ERRAND_OK)
         *out = result;
     return status;
+}
+
+void variables_init(struct variables *variables) {
+    variables->given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    variables->in_secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    variables->elsewhere = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+void variables_finish(struct variables *variables) {
+    g_hash_table_unref(variables->given);
+    g_hash_table_unref(variables->in_secrets);
+    g_hash_table_unref(variables->elsewhere);
+}
+
+const char *variables_get(const struct variables *variables, const char *name) {
+    const char *given = g_hash_table_lookup(variables->given, name);
+    return given ? given : getenv(name);
 }

@@ -1,6 +1,22 @@
+/* The variables that a config refers to. */
 #pragma once
 
 #include <errand/status.h>
 
-/* Replaces ${VAR} and ${VAR:default} from the environment, and $${ with ${. Free the result. */
-errand_status expand_variables(const char *text, char **out);
+#include <glib.h>
+#include <stdbool.h>
+
+struct variables {
+    GHashTable *given;                  /* name -> value; these come before the environment */
+    GHashTable *in_secrets, *elsewhere; /* the names that were read, by what they were read for */
+};
+
+void variables_init(struct variables *variables);
+void variables_finish(struct variables *variables);
+
+/* NULL if it is not set. */
+const char *variables_get(const struct variables *variables, const char *name);
+
+/* Replaces ${VAR} and ${VAR:default}, and $${ with ${. Free the result. */
+errand_status expand_variables(struct variables *variables, const char *text, bool is_secret,
+                               char **out);

@@ -1,9 +1,16 @@
 #include "config/build.h"
 
+#include "config/webhook.h"
 #include "job/names.h"
 #include "text/suggest.h"
 
 #include <string.h>
+
+enum {
+    ATTEMPTS_DURABLE = 25, /* with the default back-off they last 11 to 13 hours */
+    ATTEMPTS_IN_MEMORY = 5,
+    URL_TIMEOUT_MS = 5 * 60 * 1000,
+};
 
 static errand_status refuse_undefined(const struct entry *entry, const char *key, enum scope scope,
                                       const GPtrArray *defined) {
@@ -15,9 +22,12 @@ static errand_status refuse_undefined(const struct entry *entry, const char *key
     return entry_fail(entry, key, "there is no \"%s\" under %s%s", name, scopes[scope].key, hint);
 }
 
-static errand_status link_handler(const struct settings *settings, const struct entry *entry,
+static errand_status link_handler(struct settings *settings, const struct entry *entry,
                                   struct handler_settings *handler) {
-    handler->executor = find_named(settings->executors, entry_text(entry, "executor"));
+    const char *executor = entry_text(entry, "executor");
+    handler->executor = find_named(settings->executors, executor);
+    if (!handler->executor)
+        handler->executor = borrow_executor(settings, executor);
     if (!handler->executor)
         return refuse_undefined(entry, "executor", SCOPE_EXECUTOR, settings->executors);
     const char *resource = entry_text(entry, "uses");
@@ -84,11 +94,18 @@ errand_status build_handler(struct settings *settings, const struct entry *entry
     entry_fill(entry, handler);
     if (!handler->queue)
         handler->queue = g_strdup(entry->name);
+    if (!entry_value(entry, "max-attempts"))
+        handler->max_attempts =
+            settings->mode == MODE_MEMORY ? ATTEMPTS_IN_MEMORY : ATTEMPTS_DURABLE;
+    if (handler->url && !entry_value(entry, "timeout"))
+        handler->timeout_ms = URL_TIMEOUT_MS;
 
     errand_status status = link_handler(settings, entry, handler);
     if (status == ERRAND_OK)
         status = check_source(settings, entry);
     if (status == ERRAND_OK)
         status = complete_backoff(entry, handler);
+    if (status == ERRAND_OK)
+        status = complete_webhook(entry, handler);
     return status == ERRAND_OK ? complete_code(entry, handler) : status;
 }

@@ -106,7 +106,10 @@ static errand_status load_value(struct loader *loader, const struct place *place
 static errand_status note_written(struct loader *loader, const struct place *place,
                                   const yaml_node_t *key) {
     const struct setting *setting = place_setting(place);
-    g_autofree char *path = place_path(place);
+    struct place folded = *place; /* the case of a header's name means nothing */
+    for (char *letter = folded.header; *letter; letter++)
+        *letter = g_ascii_tolower(*letter);
+    g_autofree char *path = place_path(&folded);
     size_t line = GPOINTER_TO_SIZE(g_hash_table_lookup(loader->written, path));
     if (line > 0) {
         errand_fail(ERRAND_INVALID, "this key is already set on line %zu", line);
@@ -134,13 +137,13 @@ static errand_status load_pair(struct loader *loader, struct place place, const 
     if (!written)
         return ERRAND_INVALID;
     g_autofree char *text = NULL;
-    if (expand_variables(written, &text) != ERRAND_OK || place_follow(&place, text) != ERRAND_OK)
+    if (expand_variables(&loader->config->variables, written, false, &text) != ERRAND_OK || place_follow(&place, text) != ERRAND_OK)
         return blame(loader, key, NULL);
     if (loader->merges == 0 && note_written(loader, &place, key) != ERRAND_OK)
         return ERRAND_INVALID;
     if (*place.name) {
         g_autofree char *origin = origin_of(loader, key);
-        store_entry(loader->config, &place, origin);
+        store_entry(loader->config, &place, origin)->is_written = true;
     }
     if (is_null(value) && place_setting(&place))
         return refuse(loader, key, &place, "it has no value");

@@ -1,5 +1,6 @@
 #include "config/place.h"
 
+#include "config/webhook.h"
 #include "job/names.h"
 #include "text/format.h"
 #include "text/suggest.h"
@@ -22,15 +23,21 @@ static char *join(const char *start, const char *end) {
 
 char *place_path(const struct place *place) {
     g_autofree char *entry = join(scopes[place->scope].key, place->name);
-    return join(entry, place->key);
+    g_autofree char *setting = join(entry, place->key);
+    return join(setting, place->header);
 }
 
 static bool awaits_name(const struct place *place) {
     return place->scope != SCOPE_TOP && !*place->name;
 }
 
+static bool awaits_header(const struct place *place) {
+    const struct setting *setting = setting_find(place->scope, place->key);
+    return setting && setting->type == TYPE_HEADER && !*place->header;
+}
+
 const struct setting *place_setting(const struct place *place) {
-    return awaits_name(place) ? NULL : setting_find(place->scope, place->key);
+    return awaits_name(place) || awaits_header(place) ? NULL : setting_find(place->scope, place->key);
 }
 
 /* If `key` lies within `group`, adds the part of it that comes next. */
@@ -60,6 +67,8 @@ static char **next_parts(const struct place *place) {
 char *place_choices(const struct place *place) {
     if (awaits_name(place))
         return g_strdup_printf("a name for each %s", scopes[place->scope].noun);
+    if (awaits_header(place))
+        return g_strdup("a name for each header");
     g_auto(GStrv) parts = next_parts(place);
     return g_strjoinv(", ", parts);
 }
@@ -104,11 +113,21 @@ static errand_status follow_name(struct place *place, const char *name) {
     return status;
 }
 
+static errand_status follow_header(struct place *place, const char *name) {
+    if (header_check_name(name) != ERRAND_OK)
+        return fail_at(NULL, place);
+    g_strlcpy(place->header, name, sizeof place->header);
+    return ERRAND_OK;
+}
+
 /* Names may hold dots too. In "a.b.backoff.max" the name ends before the last group or setting. */
 static size_t name_length(enum scope scope, const char *path) {
     const char *dot = strrchr(path, '.');
     if (!dot || setting_find(scope, ""))
         return strlen(path);
+    const char *headers = scope == SCOPE_HANDLER ? strcasestr(path, ".headers.") : NULL;
+    if (headers)
+        return headers - path;
     const char *earlier = memrchr(path, '.', dot - path);
     if (!earlier)
         return dot - path;
@@ -125,6 +144,8 @@ errand_status place_follow(struct place *place, const char *key) {
     if (awaits_name(place))
         return follow_name(place, key);
     for (;;) {
+        if (awaits_header(place))
+            return follow_header(place, key);
         bool is_name = awaits_name(place);
         size_t length = is_name ? name_length(place->scope, key) : strcspn(key, ".");
         g_autofree char *part = g_strndup(key, length);

@@ -5,10 +5,13 @@
 
 #include <errand/job.h>
 
+enum { HEADER_NAME_MAX = 128 };
+
 struct place {
     enum scope scope;
     char name[ERRAND_NAME_MAX + 1]; /* of the entry; empty at the top, and until one is named */
     char key[64];                   /* within the entry, in its usual spelling */
+    char header[HEADER_NAME_MAX + 1]; /* what follows the key "headers", as it was spelt */
 };
 
 /* Follows one key of a mapping. From the top, that may be a whole dotted path. */

@@ -29,6 +29,8 @@ static void handler_destroy(void *data) {
     g_free(handler->directory);
     g_free(handler->plugin);
     g_free(handler->url);
+    g_strfreev(handler->headers);
+    g_bytes_unref(handler->signing_key);
     g_free(handler);
 }
 

@@ -1,14 +1,13 @@
 #include "config/store.h"
 
-#include "config/expand.h"
-
-#include <stdlib.h>
+#include "config/webhook.h"
 
 static void entry_destroy(void *data) {
     struct entry *entry = data;
     g_free(entry->name);
     g_free(entry->origin);
     g_hash_table_unref(entry->values);
+    g_clear_pointer(&entry->headers, g_ptr_array_unref);
     g_free(entry);
 }
 
@@ -40,6 +39,11 @@ errand_status store_set(errand_config *config, const struct place *place,
         return fail_at(value->origin, place);
 
     struct entry *entry = store_entry(config, place, value->origin);
+    entry->is_written = true;
+    if (setting->type == TYPE_HEADER) {
+        header_set(entry, place->header, value);
+        return ERRAND_OK;
+    }
     for (const struct setting *other = setting_table; other->key; other++)
         if (setting->rivals != RIVALS_NONE && other->rivals == setting->rivals)
             g_hash_table_remove(entry->values, other);
@@ -53,7 +57,7 @@ errand_status store_set_expanded(errand_config *config, const struct place *plac
     if (!setting || setting->type == TYPE_ARGV || !value->text)
         return store_set(config, place, value);
     g_autofree char *text = NULL;
-    if (expand_variables(value->text, &text) != ERRAND_OK)
+    if (expand_variables(&config->variables, value->text, setting->is_secret, &text) != ERRAND_OK)
         return fail_at(value->origin, place);
     struct value expanded = *value;
     expanded.text = text;
@@ -66,6 +70,7 @@ errand_config *errand_config_create(void) {
         config->entries[scope] = g_ptr_array_new_with_free_func(entry_destroy);
         config->by_name[scope] = g_hash_table_new(g_str_hash, g_str_equal);
     }
+    variables_init(&config->variables);
     store_entry(config, &(struct place){.scope = SCOPE_TOP}, NULL);
     store_entry(config, &(struct place){.scope = SCOPE_EXECUTOR, .name = "default"}, NULL);
     return config;
@@ -78,6 +83,7 @@ void errand_config_destroy(errand_config *config) {
         g_hash_table_unref(config->by_name[scope]);
         g_ptr_array_unref(config->entries[scope]);
     }
+    variables_finish(&config->variables);
     g_free(config);
 }
 
@@ -109,16 +115,28 @@ const char *errand_config_get(const errand_config *config, const char *key) {
     struct place place = {.scope = SCOPE_TOP};
     if (!config || !key || place_follow(&place, key) != ERRAND_OK || !place_setting(&place))
         return NULL;
+    if (place.scope == SCOPE_HANDLER && place_setting(&place)->is_secret)
+        return NULL;
     const struct entry *entry = g_hash_table_lookup(config->by_name[place.scope], place.name);
     return entry_text(entry ? entry : &(struct entry){.scope = place.scope}, place.key);
+}
+
+errand_status errand_config_set_variable(errand_config *config, const char *name,
+                                         const char *value) {
+    if (!config || !name || !value)
+        return errand_fail(ERRAND_INVALID, "a variable needs a config, a name and a value");
+    g_hash_table_insert(config->variables.given, g_strdup(name), g_strdup(value));
+    return ERRAND_OK;
 }
 
 errand_status errand_config_load_environment(errand_config *config) {
     if (!config)
         return errand_fail(ERRAND_INVALID, "there is no config to load the environment into");
     for (const struct setting *setting = setting_table; setting->key; setting++) {
+        if (!setting->variable)
+            continue;
         struct value value = {.origin = (char *)setting->variable};
-        value.text = setting->variable ? getenv(setting->variable) : NULL;
+        value.text = (char *)variables_get(&config->variables, setting->variable);
         struct place place = {.scope = SCOPE_TOP};
         g_strlcpy(place.key, setting->key, sizeof place.key);
         if (value.text && *value.text && store_set(config, &place, &value) != ERRAND_OK)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "config/entry.h"
+#include "config/expand.h"
 
 #include <errand/config.h>
 
 struct errand_config {
     GPtrArray *entries[SCOPE_COUNT]; /* in the order written; the top level is one, named "" */
     GHashTable *by_name[SCOPE_COUNT];
+    struct variables variables;
     errand_listener listener;
     void *listener_context;
     errand_level listener_level;

@@ -29,7 +29,7 @@ static const char *const rejections[] = {"abort",          "caller-runs", "disca
 #define ROW(in, name, of_type, at) .scope = (in), .key = (name), .type = (of_type), .offset = (at)
 #define TOP(name, type, field) ROW(SCOPE_TOP, name, type, offsetof(struct settings, field))
 #define EXECUTOR(name, type, field)                                                                \
-    ROW(SCOPE_EXECUTOR, name, type, offsetof(errand_executor_options, field))
+    ROW(SCOPE_EXECUTOR, name, type, offsetof(struct executor_settings, options.field))
 #define HANDLER(name, type, field)                                                                 \
     ROW(SCOPE_HANDLER, name, type, offsetof(struct handler_settings, field))
 #define SCHEDULE(name, type, field)                                                                \
@@ -57,8 +57,12 @@ const struct setting setting_table[] = {
     {ROW(SCOPE_PROPERTY, "", TYPE_TEXT, NO_FIELD)},
 
     {ROW(SCOPE_TOP, "http.address", TYPE_WORD, NO_FIELD), .variable = "ERRAND_HTTP_ADDRESS"},
-    {ROW(SCOPE_TOP, "http.token", TYPE_WORD, NO_FIELD), .variable = "ERRAND_HTTP_TOKEN"},
+    {ROW(SCOPE_TOP, "http.token", TYPE_WORD, NO_FIELD), .variable = "ERRAND_HTTP_TOKEN",
+     .is_secret = true},
 
+    {ROW(SCOPE_EXECUTOR, "queue-bytes", TYPE_BYTES,
+         offsetof(struct executor_settings, queue_bytes)),
+     .fallback = "256MB"},
     /* The executor library has these defaults. */
     {ROW(SCOPE_EXECUTOR, "strategy", TYPE_CHOICE, NO_FIELD), .fallback = "pool",
      .choices = presets},
@@ -83,14 +87,15 @@ const struct setting setting_table[] = {
     {HANDLER("process", TYPE_ARGV, argv), .rivals = RIVALS_CODE},
     {HANDLER("plugin", TYPE_PATH, plugin), .rivals = RIVALS_CODE},
     {HANDLER("url", TYPE_URL, url), .rivals = RIVALS_CODE},
+    {ROW(SCOPE_HANDLER, "headers", TYPE_HEADER, NO_FIELD), .is_secret = true},
+    {HANDLER("signing-secret", TYPE_SIGNING_KEY, signing_key), .is_secret = true},
     {HANDLER("directory", TYPE_PATH, directory)},
     {ROW(SCOPE_HANDLER, "executor", TYPE_NAME, NO_FIELD), .fallback = "default"},
     {ROW(SCOPE_HANDLER, "uses", TYPE_NAME, NO_FIELD)},
-    {HANDLER("max-attempts", TYPE_INTEGER, max_attempts), .fallback = "5", .min = 1,
-     .max = MILLION},
+    {HANDLER("max-attempts", TYPE_INTEGER, max_attempts), .min = 1, .max = MILLION},
     {HANDLER("backoff.initial", TYPE_DURATION, backoff_initial_ms), .fallback = "1s"},
     {HANDLER("backoff.max", TYPE_DURATION, backoff_max_ms), .fallback = "1h"},
-    {HANDLER("timeout", TYPE_DURATION, timeout_ms), .fallback = "0"},
+    {HANDLER("timeout", TYPE_DURATION, timeout_ms)},
     {HANDLER("batch", TYPE_INTEGER, batch), .fallback = "1", .min = 1, .max = 10000},
     {HANDLER("concurrency", TYPE_INTEGER, concurrency), .min = 1, .max = THREADS_MAX},
     {HANDLER("rate", TYPE_RATE, rate)},

@@ -21,6 +21,7 @@ enum type {
     TYPE_NAME,
     TYPE_TOPIC,
     TYPE_URL,
+    TYPE_HEADER, /* one for each name that follows its key */
     TYPE_ARGV, /* the types before this one are strings */
     TYPE_BOOLEAN,
     TYPE_CHOICE,
@@ -28,6 +29,8 @@ enum type {
     TYPE_CAPACITY, /* an integer, or "unbounded" */
     TYPE_DURATION,
     TYPE_RATE,
+    TYPE_BYTES, /* a size, or "unbounded" */
+    TYPE_SIGNING_KEY,
 };
 
 /* An entry has at most one setting of each group. */
@@ -48,6 +51,7 @@ struct setting {
     const char *const *choices;
     enum rivals rivals;
     const char *variable; /* in the environment */
+    bool is_secret;
 };
 
 enum { NO_FIELD = -1 };

@@ -1,6 +1,7 @@
 #include "config/value.h"
 
 #include "config/place.h"
+#include "config/webhook.h"
 #include "job/names.h"
 #include "text/format.h"
 #include "text/parse.h"
@@ -53,6 +54,8 @@ static errand_status check_text(const struct setting *setting, const char *text)
         return name_check(strcmp(setting->key, "uses") == 0 ? "resource" : setting->key, text);
     if (setting->type == TYPE_TOPIC)
         return check_topic(text);
+    if (setting->type == TYPE_HEADER)
+        return header_check_value(text);
     const char *scheme = setting->type == TYPE_URL ? g_uri_peek_scheme(text) : "http";
     if (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0)
         return errand_fail(ERRAND_INVALID, "it must start with http:// or https://");
@@ -103,6 +106,14 @@ static errand_status convert_duration(const struct setting *setting, const char 
     return status;
 }
 
+static errand_status convert_bytes(const char *text, int64_t *out) {
+    *out = INT64_MAX;
+    if (strcmp(text, "unbounded") != 0 && parse_size(text, out) != ERRAND_OK)
+        return errand_fail(ERRAND_INVALID, "%s, or \"unbounded\"", errand_last_error());
+    return *out > 0 ? ERRAND_OK
+                    : errand_fail(ERRAND_INVALID, "it must be above zero, or \"unbounded\"");
+}
+
 static errand_status convert_choice(const struct setting *setting, const char *text, int *out) {
     g_autofree char *usual = usual_spelling(text);
     return parse_choice(setting->key, g_strv_contains(setting->choices, usual) ? usual : text,
@@ -127,6 +138,10 @@ static errand_status convert(const struct setting *setting, const struct value *
         return convert_duration(setting, text, field);
     case TYPE_RATE:
         return parse_rate(text, &rate->count, &rate->per_ms);
+    case TYPE_BYTES:
+        return convert_bytes(text, field);
+    case TYPE_SIGNING_KEY:
+        return signing_key_decode(text, field);
     default:
         *(char **)field = g_strdup(text);
         return ERRAND_OK;
@@ -143,11 +158,14 @@ errand_status value_check(const struct setting *setting, const struct value *val
 
     union {
         char **argv;
+        GBytes *key;
         struct rate largest;
     } scratch = {0};
     errand_status status = convert(setting, value, &scratch);
     if (setting->type == TYPE_ARGV)
         g_strfreev(scratch.argv);
+    if (setting->type == TYPE_SIGNING_KEY)
+        g_bytes_unref(scratch.key);
     return status;
 }
 

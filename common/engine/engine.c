@@ -136,6 +136,11 @@ errand_status engine_add_handler(struct engine *engine, const struct handler_set
     return status;
 }
 
+static errand_status put_tick(void *context, const errand_request *request, errand_id *id) {
+    struct backend *backend = context;
+    return backend->ops->put(backend, &(struct submission){request, 1, .ids = id});
+}
+
 static errand_status start(struct engine *engine, struct backend *backend) {
     if (engine->backend)
         return errand_fail(ERRAND_CLOSED, "errand failed to start; close it and open it again");
@@ -148,7 +153,8 @@ static errand_status start(struct engine *engine, struct backend *backend) {
     if (status)
         return status;
     engine->phase = PHASE_RUNNING;
-    return schedules_start(backend, &engine->schedules);
+    return schedules_start(backend, engine->settings->schedules, put_tick, backend,
+                           &engine->schedules);
 }
 
 errand_status engine_start(struct engine *engine, struct backend *backend) {

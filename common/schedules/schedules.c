@@ -22,10 +22,13 @@ struct plan {
 
 struct schedules {
     struct backend *backend;
+    schedule_submit *submit;
+    void *context;
     struct plan *plans;
     size_t count;
     char *failure; /* the one last reported, until a round succeeds */
     pthread_t thread;
+    bool is_running;
     struct alarm alarm;
     atomic_bool stopping;
 };
@@ -38,6 +41,18 @@ static void note_outcome(struct schedules *schedules, errand_status status) {
     if (status)
         report(schedules->backend->settings, ERRAND_LEVEL_ERROR, "schedule", "%s",
                schedules->failure);
+}
+
+static errand_status tick_in_memory(struct schedules *schedules, struct tick *ticks, size_t count,
+                                    int64_t tick_ms) {
+    errand_status status = ERRAND_OK;
+    for (struct tick *due = ticks; due < ticks + count; due++) {
+        if (due->request && schedules->submit(schedules->context, due->request, &(errand_id){0}))
+            status = errand_fail(ERRAND_UNAVAILABLE, "%s: %s", due->schedule, errand_last_error());
+        else
+            tick_settle(due, tick_ms);
+    }
+    return status;
 }
 
 /* However many ticks were missed, there is one job and the schedule goes on from now. */
@@ -57,7 +72,7 @@ static void advance(struct schedules *schedules, int64_t now_ms) {
         return;
 
     struct backend *backend = schedules->backend;
-    note_outcome(schedules, backend->ops->tick(backend, ticks, count, now_ms));
+    note_outcome(schedules, backend->kind->features & FEATURE_BACKLOG ? backend->ops->tick(backend, ticks, count, now_ms) : tick_in_memory(schedules, ticks, count, now_ms));
     for (size_t i = 0; i < count; i++) {
         if (ticks[i].is_settled)
             due[i]->last_ms = ticks[i].stored_ms;
@@ -85,28 +100,37 @@ static struct plan plan_for(const struct schedule_settings *schedule) {
                                                .size = strlen(schedule->payload)}};
 }
 
-static void schedules_destroy(struct schedules *schedules) {
-    alarm_finish(&schedules->alarm);
-    g_free(schedules->failure);
+errand_status schedules_resume(struct schedules *schedules, const GPtrArray *list) {
     g_free(schedules->plans);
-    g_free(schedules);
+    schedules->count = list->len;
+    schedules->plans = g_new0(struct plan, list->len);
+    for (guint i = 0; i < list->len; i++)
+        schedules->plans[i] = plan_for(list->pdata[i]);
+    if (list->len == 0)
+        return ERRAND_OK;
+    schedules->stopping = false;
+    errand_status status = thread_create(&schedules->thread, "errand-schedule", run, schedules);
+    schedules->is_running = status == ERRAND_OK;
+    return status;
 }
 
-errand_status schedules_start(struct backend *backend, struct schedules **out) {
-    const GPtrArray *configured = backend->settings->schedules;
-    if (configured->len == 0)
-        return ERRAND_OK;
-    struct schedules *schedules = g_new0(struct schedules, 1);
-    schedules->backend = backend;
-    schedules->count = configured->len;
-    schedules->plans = g_new0(struct plan, configured->len);
-    for (guint i = 0; i < configured->len; i++)
-        schedules->plans[i] = plan_for(configured->pdata[i]);
-    alarm_init(&schedules->alarm);
+void schedules_suspend(struct schedules *schedules) {
+    if (!schedules->is_running)
+        return;
+    schedules->stopping = true;
+    alarm_ring(&schedules->alarm);
+    pthread_join(schedules->thread, NULL);
+    schedules->is_running = false;
+}
 
-    errand_status status = thread_create(&schedules->thread, "errand-schedule", run, schedules);
+errand_status schedules_start(struct backend *backend, const GPtrArray *list,
+                              schedule_submit *submit, void *context, struct schedules **out) {
+    struct schedules *schedules = g_new(struct schedules, 1);
+    *schedules = (struct schedules){.backend = backend, .submit = submit, .context = context};
+    alarm_init(&schedules->alarm);
+    errand_status status = schedules_resume(schedules, list);
     if (status)
-        schedules_destroy(schedules);
+        schedules_stop(schedules);
     else
         *out = schedules;
     return status;
@@ -115,8 +139,9 @@ errand_status schedules_start(struct backend *backend, struct schedules **out) {
 void schedules_stop(struct schedules *schedules) {
     if (!schedules)
         return;
-    schedules->stopping = true;
-    alarm_ring(&schedules->alarm);
-    pthread_join(schedules->thread, NULL);
-    schedules_destroy(schedules);
+    schedules_suspend(schedules);
+    alarm_finish(&schedules->alarm);
+    g_free(schedules->failure);
+    g_free(schedules->plans);
+    g_free(schedules);
 }

@@ -10,6 +10,7 @@
 #define DURATION_MAX_MS (36525 * DAY_MS)
 #define RATE_PERIOD_MAX_MS (366 * DAY_MS)
 #define RATE_COUNT_MAX 1000000000
+#define SIZE_MAX_BYTES (INT64_C(1) << 50)
 
 static errand_status refuse(const char *text, const char *why) {
     g_autofree char *quoted = format_quoted(text);
@@ -52,16 +53,23 @@ errand_status parse_choice(const char *what, const char *text, const char *const
     return errand_fail(ERRAND_INVALID, "unknown %s %s (choose from %s)%s", what, quoted, all, hint);
 }
 
-/* Reads one number and its unit, such as "1.5s", and moves past them. */
-static bool read_term(const char **cursor, double *ms) {
+/* Reads a number such as "1.5", and moves past it and the spaces after it. */
+static bool read_number(const char **cursor, double *amount) {
     size_t digits = strspn(*cursor, "0123456789.");
     g_autofree char *number = g_strndup(*cursor, digits);
     char *end;
-    double amount = g_ascii_strtod(number, &end);
-    if (digits == 0 || *end)
+    *amount = g_ascii_strtod(number, &end);
+    *cursor += digits + strspn(*cursor + digits, " ");
+    return digits > 0 && !*end;
+}
+
+/* Reads one number and its unit, such as "1.5s", and moves past them. */
+static bool read_term(const char **cursor, double *ms) {
+    double amount;
+    if (!read_number(cursor, &amount))
         return false;
 
-    const char *name = *cursor + digits + strspn(*cursor + digits, " ");
+    const char *name = *cursor;
     size_t length = strcspn(name, "0123456789 ");
     for (size_t i = 0; i < G_N_ELEMENTS(duration_units); i++) {
         const struct unit *unit = &duration_units[i];
@@ -107,6 +115,32 @@ errand_status parse_rate(const char *text, int64_t *count, int64_t *per_ms) {
         }
     }
     return refuse(text, "is not a rate such as 100/s, 5/m or 3/10s, over at most a year");
+}
+
+/* The power of 1,024 that "B", "K", "KB", "Ki", "KiB", "M", ... stands for; or -1. */
+static int size_power(const char *unit) {
+    static const char prefixes[] = "kmgt";
+    static const char *const endings[] = {"", "b", "i", "ib", NULL};
+    g_autofree char *lower = g_ascii_strdown(unit, -1);
+    if (!*lower || strcmp(lower, "b") == 0)
+        return 0;
+    const char *prefix = strchr(prefixes, *lower);
+    return prefix && g_strv_contains(endings, lower + 1) ? (int)(prefix - prefixes) + 1 : -1;
+}
+
+errand_status parse_size(const char *text, int64_t *out_bytes) {
+    double amount;
+    int power = -1;
+    const char *unit = text;
+    if (read_number(&unit, &amount))
+        power = size_power(unit);
+    if (power < 0)
+        return refuse(text, "is not a size such as 512KB, 256MB or 2GB");
+    double bytes = amount * (double)(INT64_C(1) << (10 * power));
+    if (bytes > (double)SIZE_MAX_BYTES)
+        return refuse(text, "is over the limit of 1024TB");
+    *out_bytes = (int64_t)bytes;
+    return ERRAND_OK;
 }
 
 errand_status parse_time(const char *text, int64_t *out_ms) {

@@ -23,6 +23,9 @@ errand_status parse_duration(const char *text, int64_t *out_ms);
 /* "100/s", "5/m" or "3/10s". */
 errand_status parse_rate(const char *text, int64_t *count, int64_t *per_ms);
 
+/* "256MB", "1.5 GiB" or a plain number of bytes. A KB is 1,024 bytes, as it is in Spring. */
+errand_status parse_size(const char *text, int64_t *out_bytes);
+
 /* ISO 8601 with "Z" or an offset, as Unix time. A time without either is refused. */
 errand_status parse_time(const char *text, int64_t *out_ms);
 

@@ -233,7 +233,6 @@ static const struct backend_ops ops = {
     .watch = watch,
     .subscribe = subscribe,
     .exchange = exchange,
-    .tick = memory_tick,
     .stats = memory_stats,
     .workers = memory_workers,
     .find = memory_find,

@@ -1,1 +1,1 @@
-errand_sources += files('backend.c', 'lines.c', 'listing.c', 'records.c', 'ticks.c')
+errand_sources += files('backend.c', 'lines.c', 'listing.c', 'records.c')

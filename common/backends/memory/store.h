@@ -60,8 +60,6 @@ void record_watch(struct record *record, errand_future *future, GArray *outcomes
 /* May destroy other finished records. */
 void record_stop_awaiting(struct memory *memory, struct record *record);
 
-errand_status memory_tick(struct backend *backend, struct tick *ticks, size_t count,
-                          int64_t tick_ms);
 errand_status memory_stats(struct backend *backend, errand_handler_visitor visit, void *context);
 errand_status memory_workers(struct backend *backend, errand_worker_visitor visit, void *context);
 errand_status memory_find(struct backend *backend, const errand_filter *filter,

@@ -28,11 +28,16 @@ ERRAND_API errand_status errand_config_set(errand_config *config, const char *ke
 ERRAND_API errand_status errand_config_set_list(errand_config *config, const char *key,
                                                 const char *const *items);
 
+/* From now on this config sees the variable as if the environment held it. */
+ERRAND_API errand_status errand_config_set_variable(errand_config *config, const char *name,
+                                                    const char *value);
+
 /* Drops every schedule, for a process that shares a config but should not carry them. */
 ERRAND_API void errand_config_clear_schedules(errand_config *config);
 
 /* The text that a setting was given, else its default if that is fixed, else NULL. A path from a
- * file comes joined to that file's directory. Valid until the config changes. */
+ * file comes joined to that file's directory. Valid until the config changes. A handler's headers
+ * and signing secret cannot be read back. */
 ERRAND_API const char *errand_config_get(const errand_config *config, const char *key);
 
 /* Has `listener` told of every event of `level` or above. */

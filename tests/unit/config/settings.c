@@ -55,7 +55,7 @@ static void the_defaults_are_sqlite_and_a_bounded_pool(void **state) {
     assert_int_equal(f->settings->durability, DURABILITY_POWER);
     const struct handler_settings *handler = settings_add_handler(f->settings, "mail");
     assert_string_equal(handler->queue, "mail");
-    assert_int_equal(handler->max_attempts, 5);
+    assert_int_equal(handler->max_attempts, 25);
     assert_int_equal(handler->executor->options.max_pool_size, 8);
     assert_int_equal(handler->executor->options.queue_capacity, 10000);
     assert_false(handler->executor->rejection_is_set);
