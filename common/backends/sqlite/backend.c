@@ -12,7 +12,7 @@ static errand_status take(struct store *store, struct shared_db *shared) {
     pthread_mutex_lock(&shared->lock);
     errand_status status = ERRAND_OK;
     if (!shared->db.handle)
-        status = db_open(&shared->db, store->file.path, store->file.board.shared, false);
+        status = file_connect(&store->file, &shared->db);
     if (status)
         pthread_mutex_unlock(&shared->lock);
     return status;

@@ -20,6 +20,11 @@ struct db {
     int log_pages, checkpoint_pages;
     struct db *guard; /* for checkpoints, once there has been one; see log.c */
 
+    /* Of the latest transaction. */
+    bool is_submit;    /* set by the caller: on a disk that is nearly full, it is refused first */
+    bool is_cramped;   /* the disk is nearly full, so it should change few pages */
+    bool was_replaced; /* it failed because another file took the path, and may be made again */
+
     errand_status status;
     char *error;
 

@@ -64,6 +64,10 @@ errand_status file_open(struct file *file, const struct settings *settings, stru
     return status;
 }
 
+errand_status file_connect(struct file *file, struct db *db) {
+    return db_open(db, file->path, file->board.shared, false);
+}
+
 void file_close(struct file *file) {
     board_close(&file->board);
     pthread_mutex_lock(&open_files_lock);
