@@ -1,1 +1,1 @@
-errand_sources += files('schema.c')
+errand_sources += files('migrations.c', 'schema.c')

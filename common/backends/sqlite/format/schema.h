@@ -1,7 +1,8 @@
-/* The tables, and the states and ids stored in them. docs/sqlite.md describes the format. */
+/* The tables, and the states and ids stored in them. docs/sqlite-format.md describes them. */
 #pragma once
 
 #include "backends/sqlite/file/db.h"
+#include "backends/sqlite/format/migrations.h"
 
 #include <errand/errand.h>
 
@@ -45,6 +46,9 @@ static inline int64_t queue_start(int64_t queue) {
 void id_format(errand_id *id, int64_t job);
 int64_t id_parse(const errand_id *id); /* 0 if it is not an id */
 
-/* Creates the tables in a new file. Refuses a newer or a foreign one without changing it.
- * `had_log`: a write-ahead log lay beside the file before `db` was opened. */
+/* Creates the tables in a new file, and upgrades an older one. Refuses a newer or a foreign one
+ * without changing it. `had_log`: a write-ahead log lay beside the file before `db` was opened. */
 errand_status schema_prepare(struct db *db, bool may_share, bool had_log);
+
+/* Fails the transaction if the format has changed since the file was opened. */
+void schema_require_current(struct db *db);

@@ -9,6 +9,11 @@ void change_begin(struct change *change, struct db *db, int64_t now_ms, int64_t 
     *change =
         (struct change){db, now_ms, .tallies = g_array_new(false, true, sizeof(struct tally))};
     db_begin_write(db, give_up_ms);
+    /* A write comes first, since SQLite does not wait for the lock in a transaction that has read.
+     */
+    if (db->borrowed)
+        db_execute(db, "DELETE FROM errand_format WHERE 0");
+    schema_require_current(db);
 }
 
 static void follow_up_if_ended(struct change *change, int64_t group) {

@@ -146,9 +146,6 @@ static errand_status put_in_transaction(struct store *store, const struct submis
     db_borrow(&db, submission->transaction, store->file.board.shared);
     sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(db.handle);
     change_begin(&change, &db, store->base.settings->now_ms(), 0);
-    /* A write comes first, since SQLite will not wait for the lock in a transaction that has read.
-     */
-    db_execute(&db, "DELETE FROM errand_format WHERE 0");
     append_all(&change, &(struct waiter){.submission = submission});
     errand_status status = change_commit(&change);
     sqlite3_set_last_insert_rowid(db.handle, last_rowid);

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-enum { SHARED_VALUES = 6 };
+enum { SHARED_VALUES = 7 };
 
 /* For one row or many, and with or without keys: SQLite's time goes by the number of values. */
 static char *statements[2][2];
@@ -12,11 +12,12 @@ static char *statements[2][2];
 /* OR FAIL spares the statement a journal of its own; an error undoes the whole change anyway. */
 static char *build_statement(int rows, bool keyed) {
     GString *sql = g_string_new(
-        "INSERT OR FAIL INTO errand_jobs (id, created, due, priority, group_id, traceparent,");
+        "INSERT OR FAIL INTO errand_jobs (id, created, due, priority, group_id, traceparent,"
+        " tracestate,");
     g_string_append(sql,
                     keyed ? " payload, key, previous, unique_key) VALUES" : " payload) VALUES");
     for (int i = 0; i < rows; i++)
-        g_string_append_printf(sql, "%s (?1 + %d, ?2, ?3, ?4, ?5, ?6, ?%s)", i ? "," : "", i,
+        g_string_append_printf(sql, "%s (?1 + %d, ?2, ?3, ?4, ?5, ?6, ?7, ?%s)", i ? "," : "", i,
                                keyed ? ", ?, ?, ?" : "");
     return g_string_free(sql, false);
 }
@@ -42,7 +43,8 @@ static void insert(struct rows *rows, const struct row *first, size_t count) {
     sqlite3_stmt *statement =
         db_query(rows->db, statements[count > 1][keyed], first_id, number(rows->now_ms),
                  number_or_null(first->due_ms), number_or_null(shared->priority),
-                 number_or_null(shared->group ? shared->group->id : 0), text(shared->traceparent));
+                 number_or_null(shared->group ? shared->group->id : 0), text(shared->traceparent),
+                 text(shared->tracestate));
     int index = SHARED_VALUES;
     for (const struct row *row = first; statement && row < first + count; row++) {
         db_bind(statement, ++index, blob(row->request->payload, row->request->size));
@@ -68,7 +70,8 @@ static bool can_follow(const struct row *before, const struct row *row) {
     return row->job == before->job + 1 && row->due_ms == before->due_ms &&
            row->request->priority == before->request->priority &&
            row->request->group == before->request->group &&
-           g_strcmp0(row->request->traceparent, before->request->traceparent) == 0;
+           g_strcmp0(row->request->traceparent, before->request->traceparent) == 0 &&
+           g_strcmp0(row->request->tracestate, before->request->tracestate) == 0;
 }
 
 void rows_init(struct rows *rows, struct db *db, int64_t now_ms) {

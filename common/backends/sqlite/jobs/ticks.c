@@ -11,8 +11,8 @@ static int64_t store_tick(struct db *db, struct appender *appender, const struct
         db_run(db, "SELECT last_tick FROM errand_schedules WHERE name = ?", text(due->schedule));
     if (stored_ms != due->last_ms)
         return stored_ms;
-    db_run(db, "INSERT OR REPLACE INTO errand_schedules VALUES (?, ?)", text(due->schedule),
-           number(tick_ms));
+    db_run(db, "INSERT OR REPLACE INTO errand_schedules (name, last_tick) VALUES (?, ?)",
+           text(due->schedule), number(tick_ms));
     if (due->request)
         appender_add(appender, due->request, 1, &(errand_id){0});
     return tick_ms;

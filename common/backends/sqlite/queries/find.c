@@ -81,7 +81,8 @@ enum {
     RESULT,
     IS_DROPPED,
     PERCENT,
-    NOTE
+    NOTE,
+    TRACESTATE,
 };
 
 static void add_job(struct helping *helping, const struct span *span, sqlite3_stmt *row) {
@@ -100,6 +101,7 @@ static void add_job(struct helping *helping, const struct span *span, sqlite3_st
         .progress_note = copy_text(helping, row, NOTE),
         .key = copy_text(helping, row, KEY),
         .traceparent = copy_text(helping, row, TRACE),
+        .tracestate = copy_text(helping, row, TRACESTATE),
         .error = span->state == SPAN_DONE ? NULL : copy_text(helping, row, ERROR),
         .result_is_dropped = sqlite3_column_int(row, IS_DROPPED),
         .created_ms = sqlite3_column_int64(row, CREATED),
@@ -122,7 +124,8 @@ static void add_jobs(struct helping *helping, const struct span *part) {
         db_query(helping->db,
                  "SELECT j.id, created, key, previous, traceparent, payload, h.name, q.name,"
                  " (SELECT error FROM errand_failures f WHERE handler = ?1 AND job = j.id"
-                 "  ORDER BY f.id DESC LIMIT 1), result, r.job AND result IS NULL, percent, note"
+                 "  ORDER BY f.id DESC LIMIT 1), result, r.job AND result IS NULL, percent, note,"
+                 " tracestate"
                  " FROM errand_handlers h CROSS JOIN errand_queues q CROSS JOIN errand_jobs j"
                  " LEFT JOIN errand_results r ON r.handler = ?1 AND r.job = j.id"
                  " LEFT JOIN errand_progress p ON p.handler = ?1 AND p.job = j.id"

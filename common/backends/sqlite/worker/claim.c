@@ -14,7 +14,7 @@ enum {
     KEY_RECHECK_MS = 100,
 };
 
-enum { ID, CREATED, KEY, PREVIOUS, TRACEPARENT, PAYLOAD };
+enum { ID, CREATED, KEY, PREVIOUS, TRACEPARENT, PAYLOAD, TRACESTATE };
 
 struct claiming {
     struct worker *worker;
@@ -67,7 +67,8 @@ static errand_job *read_job(struct claiming *claiming, const struct span *source
     struct worker *worker = claiming->worker;
     struct submitted submitted = {.payload = sqlite3_column_blob(row, PAYLOAD),
                                   .key = key,
-                                  .traceparent = column_text(row, TRACEPARENT)};
+                                  .traceparent = column_text(row, TRACEPARENT),
+                                  .tracestate = column_text(row, TRACESTATE)};
     submitted.size = sqlite3_column_bytes(row, PAYLOAD);
     errand_job *job = job_create(sizeof(struct sqlite_job), &worker->store->base,
                                  claiming->subscription->settings, &submitted);
@@ -123,10 +124,11 @@ static void claim_span(struct claiming *claiming, const struct span *source, enu
 
     struct edit edit;
     edit_begin(&edit, change, source);
-    sqlite3_stmt *row = db_query(change->db,
-                                 "SELECT id, created, key, previous, traceparent, payload"
-                                 " FROM errand_jobs WHERE id BETWEEN ? AND ?",
-                                 number(source->first), number(source->last));
+    sqlite3_stmt *row =
+        db_query(change->db,
+                 "SELECT id, created, key, previous, traceparent, payload, tracestate"
+                 " FROM errand_jobs WHERE id BETWEEN ? AND ?",
+                 number(source->first), number(source->last));
     for (int64_t job = source->first; job <= source->last && has_room(claiming); job++) {
         if (!db_step(change->db, row)) {
             db_fail(change->db, ERRAND_UNAVAILABLE, "the database is damaged: a job is missing");

@@ -16,10 +16,10 @@ int64_t worker_enlist(struct worker *worker, struct change *change) {
         g_string_append_printf(handlers, "%s,", subscription->settings->name);
     }
     int64_t id = db_run(change->db,
-                        "INSERT INTO errand_workers (name, handlers, seat, started)"
-                        " VALUES (?, ?, ?, ?) RETURNING id",
+                        "INSERT INTO errand_workers (name, handlers, seat, started, format)"
+                        " VALUES (?, ?, ?, ?, ?) RETURNING id",
                         text(worker->name), text(handlers->str), number(worker->seat),
-                        number(change->now_ms));
+                        number(change->now_ms), number(FORMAT_VERSION));
     struct seat *seat = &worker->store->file.board.shared->seats[worker->seat];
     seat->silent_rounds = 0;
     seat->worker = id;

@@ -1,0 +1,3 @@
+from support.released import released
+
+__all__ = ["released"]
