@@ -25,8 +25,8 @@ struct cli {
     bool json;
     char **arguments; /* what is neither a flag nor the command; ends with NULL */
     int argument_count;
-    char **command; /* what follows "--"; or NULL */
-    int jobs;       /* -j, already applied to the executor "default"; 0 if not given */
+    char **command;              /* what follows "--"; or NULL */
+    int jobs;                    /* -j, already applied to the executor "default"; 0 if not given */
     struct cli_sources *sources; /* what `config` was made from */
 };
 

@@ -28,7 +28,8 @@ static const char *closing_brace(const char *text, const char *end) {
 }
 
 /* `text` to `end` is "VAR" or "VAR:default". */
-static errand_status substitute(const char *text, const char *end, int depth, const struct expansion *expansion) {
+static errand_status substitute(const char *text, const char *end, int depth,
+                                const struct expansion *expansion) {
     const char *colon = text + strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
     if (colon == text || (colon != end && *colon != ':'))
         return errand_fail(ERRAND_INVALID, "write a variable as ${NAME} or ${NAME:default}, and a "
@@ -46,7 +47,8 @@ static errand_status substitute(const char *text, const char *end, int depth, co
     return value ? ERRAND_OK : expand(colon + 1, end, depth + 1, expansion);
 }
 
-static errand_status expand(const char *text, const char *end, int depth, const struct expansion *expansion) {
+static errand_status expand(const char *text, const char *end, int depth,
+                            const struct expansion *expansion) {
     if (depth > NESTING_MAX)
         return errand_fail(ERRAND_INVALID, "defaults are nested more than %d deep", NESTING_MAX);
     GString *out = expansion->out;
@@ -70,7 +72,8 @@ static errand_status expand(const char *text, const char *end, int depth, const 
     return ERRAND_OK;
 }
 
-errand_status expand_variables(struct variables *variables, const char *text, bool is_secret, char **out) {
+errand_status expand_variables(struct variables *variables, const char *text, bool is_secret,
+                               char **out) {
     GString *expanded = g_string_new(NULL);
     const struct expansion expansion = {
         variables, is_secret ? variables->in_secrets : variables->elsewhere, expanded};

@@ -137,7 +137,8 @@ static errand_status load_pair(struct loader *loader, struct place place, const 
     if (!written)
         return ERRAND_INVALID;
     g_autofree char *text = NULL;
-    if (expand_variables(&loader->config->variables, written, false, &text) != ERRAND_OK || place_follow(&place, text) != ERRAND_OK)
+    if (expand_variables(&loader->config->variables, written, false, &text) != ERRAND_OK ||
+        place_follow(&place, text) != ERRAND_OK)
         return blame(loader, key, NULL);
     if (loader->merges == 0 && note_written(loader, &place, key) != ERRAND_OK)
         return ERRAND_INVALID;

@@ -37,7 +37,8 @@ static bool awaits_header(const struct place *place) {
 }
 
 const struct setting *place_setting(const struct place *place) {
-    return awaits_name(place) || awaits_header(place) ? NULL : setting_find(place->scope, place->key);
+    return awaits_name(place) || awaits_header(place) ? NULL
+                                                      : setting_find(place->scope, place->key);
 }
 
 /* If `key` lies within `group`, adds the part of it that comes next. */

@@ -9,8 +9,8 @@ enum { HEADER_NAME_MAX = 128 };
 
 struct place {
     enum scope scope;
-    char name[ERRAND_NAME_MAX + 1]; /* of the entry; empty at the top, and until one is named */
-    char key[64];                   /* within the entry, in its usual spelling */
+    char name[ERRAND_NAME_MAX + 1];   /* of the entry; empty at the top, and until one is named */
+    char key[64];                     /* within the entry, in its usual spelling */
     char header[HEADER_NAME_MAX + 1]; /* what follows the key "headers", as it was spelt */
 };
 

@@ -22,7 +22,7 @@ enum type {
     TYPE_TOPIC,
     TYPE_URL,
     TYPE_HEADER, /* one for each name that follows its key */
-    TYPE_ARGV, /* the types before this one are strings */
+    TYPE_ARGV,   /* the types before this one are strings */
     TYPE_BOOLEAN,
     TYPE_CHOICE,
     TYPE_INTEGER,

@@ -15,6 +15,9 @@ struct tick {
     int64_t stored_ms;
 };
 
+/* Told of a schedule that the store knows. `note` is NULL if it has none. */
+typedef void tick_visitor(const char *schedule, int64_t last_ms, const char *note, void *context);
+
 static inline void tick_settle(struct tick *tick, int64_t stored_ms) {
     tick->is_settled = true;
     tick->stored_ms = stored_ms;

@@ -72,7 +72,9 @@ static void advance(struct schedules *schedules, int64_t now_ms) {
         return;
 
     struct backend *backend = schedules->backend;
-    note_outcome(schedules, backend->kind->features & FEATURE_BACKLOG ? backend->ops->tick(backend, ticks, count, now_ms) : tick_in_memory(schedules, ticks, count, now_ms));
+    note_outcome(schedules, backend->kind->features & FEATURE_BACKLOG
+                                ? backend->ops->tick(backend, ticks, count, now_ms)
+                                : tick_in_memory(schedules, ticks, count, now_ms));
     for (size_t i = 0; i < count; i++) {
         if (ticks[i].is_settled)
             due[i]->last_ms = ticks[i].stored_ms;

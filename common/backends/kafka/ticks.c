@@ -108,3 +108,14 @@ errand_status kafka_tick(struct backend *backend, struct tick *ticks, size_t cou
             failure = g_strdup_printf("%s: %s", due->schedule, errand_last_error());
     return failure ? errand_fail(ERRAND_UNAVAILABLE, "%s", failure) : ERRAND_OK;
 }
+
+errand_status kafka_list_ticks(struct backend *backend, tick_visitor *visit, void *context) {
+    struct registry *registry = kafka_of(backend)->registry;
+    errand_status status = registry_refresh(registry);
+    g_autoptr(GPtrArray) entries = registry_get_all(registry, "tick/");
+    for (guint i = 0; !status && i < entries->len; i++) {
+        const struct registry_entry *entry = entries->pdata[i];
+        visit(entry->key + strlen("tick/"), g_ascii_strtoll(entry->value, NULL, 10), NULL, context);
+    }
+    return status;
+}

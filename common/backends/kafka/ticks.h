@@ -5,5 +5,6 @@
 
 registry_judge ticks_judge;
 
+errand_status kafka_list_ticks(struct backend *backend, tick_visitor *visit, void *context);
 errand_status kafka_tick(struct backend *backend, struct tick *ticks, size_t count,
                          int64_t tick_ms);
