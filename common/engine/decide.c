@@ -35,7 +35,10 @@ struct verdict decide(const errand_job *job, int64_t now_ms, double random) {
     bool gave_up = job->attempt.outcome == ERRAND_GIVE_UP && stop == STOP_NONE;
     if (gave_up || spent >= job->handler->max_attempts)
         return (struct verdict){VERDICT_DEAD, spent, 0};
-    int64_t wait_ms = MAX(backoff_ms(job->handler, spent, random), job->attempt.postponed_ms);
+    int64_t wait_ms = backoff_ms(job->handler, spent, random);
+    if (job->submitted.backoff_max_ms)
+        wait_ms = MIN(wait_ms, job->submitted.backoff_max_ms);
+    wait_ms = MAX(wait_ms, job->attempt.postponed_ms);
     return (struct verdict){VERDICT_RETRY, spent, after_ms + wait_ms};
 }
 

@@ -41,6 +41,10 @@ struct submission {
     errand_id *ids; /* never NULL; empty on entry, and left so for a job that is not stored */
     bool ids_given; /* relayed from the outbox: the jobs keep the ids already in `ids` */
     struct sqlite3 *transaction; /* the application's connection, or NULL */
+
+    /* Of a schedule's tick, in a back end without FEATURE_UNIQUE. */
+    const char *const *skipped_handlers; /* have a tick waiting; ends with NULL, or is NULL */
+    int64_t backoff_max_ms;              /* for struct submitted */
 };
 
 /* What is wrong with a handler in this worker. A store keeps it for `status` to show, for as long
@@ -121,9 +125,10 @@ struct backend_ops {
      * error nothing was settled or claimed, and the engine tries again. */
     errand_status (*exchange)(struct backend *backend, struct exchange *exchange);
 
-    /* The schedule thread only; see job/tick.h. */
+    /* The schedule thread only; see job/tick.h. Both are NULL without FEATURE_BACKLOG. */
     errand_status (*tick)(struct backend *backend, struct tick *ticks, size_t count,
                           int64_t tick_ms);
+    errand_status (*list_ticks)(struct backend *backend, tick_visitor *visit, void *context);
 
     /* Any thread; see errand/admin.h. `page` and `count` are zeroed and never NULL. */
     errand_status (*stats)(struct backend *backend, errand_handler_visitor visit, void *context);

@@ -40,6 +40,7 @@ struct submitted {
     const char *payload; /* in a job, a NUL follows it */
     size_t size;
     const char *key, *traceparent, *tracestate; /* each may be NULL */
+    int64_t backoff_max_ms; /* if not 0, no retry waits longer: a tick must not hold up the next */
 };
 
 /* One run of a job. It is all zero when the job is claimed, and the engine's until it is settled.

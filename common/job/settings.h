@@ -48,8 +48,9 @@ struct handler_settings {
     const struct executor_settings *executor; /* never NULL */
     const struct resource_settings *uses;     /* or NULL */
     enum handler_kind kind;
-    char **argv;     /* command, process */
-    char *directory; /* where those run; NULL: the working directory */
+    char **argv;             /* command, process */
+    char *directory;         /* where those run; NULL: the working directory */
+    char **hidden_variables; /* that those must not inherit; ends with NULL, or is NULL */
     char *plugin;
     char *url;
     char **headers; /* of a url: "Name: value", ending with NULL; or NULL. The values are secrets */
@@ -68,6 +69,8 @@ struct schedule_settings {
     char *payload;     /* never NULL */
     struct cron *cron; /* with its zone; NULL if the schedule is an interval */
     int64_t every_ms;
+    bool overlap;
+    bool is_from_file;
 };
 
 struct kafka_settings {
@@ -85,6 +88,7 @@ struct settings {
     enum durability durability;
     _Atomic int64_t keep_ms, await_termination_ms; /* a reload may change these two */
     struct kafka_settings kafka;
+    uint32_t identity[2]; /* tells a later run of the same config file; see config/identity.h */
 
     /* Arrays of pointers to the structs above. There is always an executor named "default". */
     GPtrArray *executors, *resources, *handlers, *schedules;

@@ -34,6 +34,7 @@ class Errand:
         self.prefix = f"t{uuid.uuid4().hex[:10]}."
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("ERRAND_")}
         self.processes: list[Process] = []
+        self.as_shell_jobs = False  # the kernel ignores SIGTSTP for the leader of a session
         self._logs = logs
         self.configure()
 
@@ -65,7 +66,14 @@ class Errand:
         """Starts any program. It is ended, and checked for sanitizer reports, after the test."""
         logs = self._logs / uuid.uuid4().hex
         environment = {**self.env, **(env or {})}
-        process = Process(argv, cwd=self.dir, env=environment, logs=logs, input=input)
+        process = Process(
+            argv,
+            cwd=self.dir,
+            env=environment,
+            logs=logs,
+            input=input,
+            as_shell_job=self.as_shell_jobs,
+        )
         self.processes.append(process)
         return process
 

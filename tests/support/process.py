@@ -28,6 +28,7 @@ class Process:
         env: Mapping[str, str],
         logs: Path,
         input: str | bytes | None = b"",
+        as_shell_job: bool = False,
     ) -> None:
         self.argv = [str(argument) for argument in argv]
         self._in, self._out, self._err = (logs.with_suffix(s) for s in (".in", ".out", ".err"))
@@ -40,7 +41,8 @@ class Process:
                 stdin=subprocess.PIPE if input is None else stdin,
                 stdout=out,
                 stderr=err,
-                start_new_session=True,
+                start_new_session=not as_shell_job,
+                process_group=0 if as_shell_job else None,
             )
         self.pid = self.popen.pid
 

@@ -123,6 +123,7 @@ static const struct backend_ops kafka_ops = {
     .subscribe = kafka_subscribe,
     .exchange = kafka_exchange,
     .tick = kafka_tick,
+    .list_ticks = kafka_list_ticks,
     .stats = kafka_stats,
     .workers = kafka_workers,
     .find = kafka_find,

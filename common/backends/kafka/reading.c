@@ -3,6 +3,7 @@
 
 #include "backends/kafka/ladder.h"
 #include "job/clock.h"
+#include "text/trace.h"
 
 enum {
     BATCH = 512,
@@ -25,7 +26,10 @@ static errand_job *job_from(struct partition *partition, const struct record *re
                                   .size = record->message->len,
                                   .key = record_key(record, key),
                                   .traceparent = record->envelope.traceparent,
-                                  .tracestate = record->envelope.tracestate};
+                                  .tracestate = record->envelope.tracestate,
+                                  .backoff_max_ms = record->envelope.backoff_max_ms};
+    struct trace_room room;
+    trace_normalize(&submitted.traceparent, &submitted.tracestate, &room);
     errand_job *job = job_create(sizeof(struct kafka_job), &consumer->kafka->backend,
                                  consumer->handler, &submitted);
     record_id(record, &consumer->route->label, &job->submitted.id);
@@ -74,12 +78,21 @@ static bool is_crowded(const struct partition *partition, const struct record *r
     return tracker->chains.shed >= share && !chains_find(&tracker->chains, record->chain);
 }
 
+static bool is_skipped(const struct partition *partition, const struct record *record) {
+    g_auto(GStrv) handlers =
+        record->envelope.skip ? g_strsplit(record->envelope.skip, ",", -1) : NULL;
+    return handlers &&
+           g_strv_contains((const char *const *)handlers, partition->consumer->route->handler);
+}
+
 static void take_record(struct partition *partition, const rd_kafka_message_t *message,
                         int64_t now_ms) {
     struct record record;
     record_read(&record, message);
     struct hop hop = {partition->number, record.envelope.leave_ms};
-    if (partition->role == ROLE_DELAY && ladder_holds(hop, now_ms))
+    if (is_skipped(partition, &record))
+        tracker_pass(&partition->tracker, message->offset + 1);
+    else if (partition->role == ROLE_DELAY && ladder_holds(hop, now_ms))
         partition_rest(partition, now_ms, MAX(hop.leave_ms, now_ms + SHORTEST_REST_MS));
     else if (is_crowded(partition, &record))
         partition_rest(partition, now_ms, now_ms + CROWDED_REST_MS);

@@ -12,7 +12,8 @@
 #define TIME_MAX_MS INT64_C(253402300800000)
 
 enum {
-    TRACEPARENT_MAX = 255,
+    TRACE_HEADER_MAX = 8192, /* as another client wrote it; see text/trace.h */
+    SKIP_MAX = 65536,
     HISTORY_LINE_MAX = ERRAND_ERROR_MAX + 512,
 };
 
@@ -30,14 +31,16 @@ static const struct field {
 } fields[] = {
     {"errand-id", FIELD_WORD, offsetof(struct envelope, id), sizeof(errand_id) - 1},
     {"errand-key", FIELD_TEXT, offsetof(struct envelope, key), ERRAND_KEY_MAX},
-    {"traceparent", FIELD_WORD, offsetof(struct envelope, traceparent), TRACEPARENT_MAX},
-    {"tracestate", FIELD_TEXT, offsetof(struct envelope, tracestate), ERRAND_TRACESTATE_MAX},
+    {"traceparent", FIELD_WORD, offsetof(struct envelope, traceparent), TRACE_HEADER_MAX},
+    {"tracestate", FIELD_TEXT, offsetof(struct envelope, tracestate), TRACE_HEADER_MAX},
     {"errand-created", FIELD_NUMBER, offsetof(struct envelope, created_ms), TIME_MAX_MS},
     {"errand-due", FIELD_NUMBER, offsetof(struct envelope, due_ms), TIME_MAX_MS},
     {"errand-leave", FIELD_NUMBER, offsetof(struct envelope, leave_ms), TIME_MAX_MS},
     {"errand-attempts", FIELD_NUMBER, offsetof(struct envelope, attempts), INT32_MAX - 1},
     {"errand-retry", FIELD_NUMBER, offsetof(struct envelope, retry), 1},
     {"errand-waiter", FIELD_NUMBER, offsetof(struct envelope, waiter), INT64_MAX},
+    {"errand-skip", FIELD_TEXT, offsetof(struct envelope, skip), SKIP_MAX},
+    {"errand-backoff-max", FIELD_NUMBER, offsetof(struct envelope, backoff_max_ms), TIME_MAX_MS},
     {"errand-handler", FIELD_WORD, offsetof(struct envelope, handler), ERRAND_NAME_MAX},
     {"errand-state", FIELD_WORD, offsetof(struct envelope, state), ERRAND_NAME_MAX},
     {"errand-error", FIELD_TEXT, offsetof(struct envelope, error), ERRAND_ERROR_MAX},

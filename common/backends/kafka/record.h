@@ -32,6 +32,10 @@ struct envelope {
     uint64_t waiter;
     const char *history[HISTORY_MAX + 1]; /* oldest first, up to a NULL */
 
+    /* Of a schedule's tick. */
+    const char *skip; /* the handlers that pass over it, separated by commas */
+    int64_t backoff_max_ms;
+
     /* Of an outcome. */
     const char *handler;
     const char *state; /* errand_state_name(), or one of the above */

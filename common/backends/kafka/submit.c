@@ -99,12 +99,18 @@ static void pack_request(void *context, size_t index, struct parcel *parcel) {
     parcel->value = request->payload ? request->payload : "";
     parcel->size = request->size;
     int64_t due_ms = request_due_ms(request, putting->now_ms);
-    if (due_ms || request->traceparent || request->awaited || submission->ids_given)
+    g_autofree char *skip = submission->skipped_handlers
+                                ? g_strjoinv(",", (char **)submission->skipped_handlers)
+                                : NULL;
+    if (due_ms || request->traceparent || request->awaited || submission->ids_given || skip ||
+        submission->backoff_max_ms)
         parcel->headers = envelope_write(&(struct envelope){
             .id = submission->ids_given ? submission->ids[index].text : NULL,
             .traceparent = request->traceparent,
             .tracestate = request->tracestate,
             .due_ms = due_ms,
+            .skip = skip,
+            .backoff_max_ms = submission->backoff_max_ms,
             .waiter = request->awaited ? putting->waiter : 0,
         });
 }

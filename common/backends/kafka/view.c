@@ -1,6 +1,7 @@
 #include "backends/kafka/view.h"
 
 #include "job/listing.h"
+#include "text/trace.h"
 
 /* The entry of a key that is being retried, if this record is the job in question. */
 static const struct unfinished *retry_of(const struct standing *standing,
@@ -63,6 +64,10 @@ struct view *view_create(const struct route *route, const struct standing *stand
     errand_id id;
     record_id(record, &route->label, &id);
     char key[ERRAND_KEY_MAX + 1];
+    const char *traceparent = record->envelope.traceparent,
+               *tracestate = record->envelope.tracestate;
+    struct trace_room room;
+    trace_normalize(&traceparent, &tracestate, &room);
     view->info = (errand_job_info){
         .id = own(view, g_strdup(id.text)),
         .handler = route->handler,
@@ -70,8 +75,8 @@ struct view *view_create(const struct route *route, const struct standing *stand
         .state = state,
         .progress = ERRAND_COUNT_UNKNOWN,
         .key = own(view, g_strdup(record_key(record, key))),
-        .traceparent = own(view, g_strdup(record->envelope.traceparent)),
-        .tracestate = own(view, g_strdup(record->envelope.tracestate)),
+        .traceparent = own(view, g_strdup(traceparent)),
+        .tracestate = own(view, g_strdup(tracestate)),
         .payload = copy_bytes(view, message->payload, message->len),
         .size = message->len,
         .created_ms = record_created_ms(record),

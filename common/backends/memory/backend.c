@@ -38,11 +38,12 @@ static errand_status check_handled(const struct memory *memory, const errand_req
 }
 
 static void put_copy(struct memory *memory, struct shelf *shelf, const errand_request *request,
-                     int64_t number, const errand_id *id) {
+                     int64_t number, const errand_id *id, int64_t backoff_max_ms) {
     struct backend *backend = &memory->base;
     int64_t now_ms = backend->settings->now_ms();
-    struct submitted submitted = {*id,          request->payload,     request->size,
-                                  request->key, request->traceparent, request->tracestate};
+    struct submitted submitted = {*id,           request->payload,     request->size,
+                                  request->key,  request->traceparent, request->tracestate,
+                                  backoff_max_ms};
     errand_job *job = job_create(sizeof(struct memory_job), backend, shelf->handler, &submitted);
     memory_job(job)->number = number;
     memory_job(job)->not_before_ms = job->due_ms = request_due_ms(request, now_ms);
@@ -76,7 +77,8 @@ static errand_status put(struct backend *backend, const struct submission *submi
         id_write_number(submission->ids[i].text, number);
         for (size_t s = 0; s < memory->shelf_count; s++)
             if (is_for(&memory->shelves[s], request))
-                put_copy(memory, &memory->shelves[s], request, number, &submission->ids[i]);
+                put_copy(memory, &memory->shelves[s], request, number, &submission->ids[i],
+                         submission->backoff_max_ms);
     }
     return status;
 }

@@ -153,6 +153,7 @@ typedef struct errand_metrics {
     const char *handler;
     uint64_t done, retried, dead, cancelled;
     errand_histogram wait, run;
+    bool is_down, has_long_job; /* now; errand_handler_info says more */
 } errand_metrics;
 
 typedef void (*errand_metrics_visitor)(const errand_metrics *metrics, void *context);
