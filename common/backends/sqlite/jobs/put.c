@@ -81,8 +81,10 @@ static void lead(struct store *store, struct waiter *leader, struct bell *answer
     bool locked_out = !status && !change.db->writing && clock_steady_ms() >= give_up_ms;
     start_new_line(store->committer);
     if (!status) {
+        change.db->is_submit = true;
         append_all(&change, leader);
         status = store_commit(&store->durable, &change);
+        locked_out |= status && change.db->was_replaced;
     }
     size_t count = 0;
     for (const struct waiter *waiter = leader; waiter; waiter = waiter->next)

@@ -26,6 +26,7 @@ struct span span_as(struct span span, enum span_state state, int64_t rank) {
 }
 
 struct span span_as_ready(struct span span) {
+    span.suspicions = MAX(span.suspicions, 0);
     bool suspect = span.suspicions >= SUSPECT_AFTER_CRASHES;
     return span_as(span, suspect ? SPAN_SUSPECT : SPAN_READY, -span.priority);
 }

@@ -17,6 +17,9 @@ struct span {
     int64_t worker, started_ms; /* of the attempt that succeeded */
 };
 
+/* The suspicions of a job that runs outside its worker, so that the worker's death leaves none. */
+enum { ABOVE_SUSPICION = -1 };
+
 static inline int64_t span_length(const struct span *span) {
     return span->last - span->first + 1;
 }

@@ -1,7 +1,7 @@
 /* Lists jobs. They are copied out in small helpings and visited between transactions, so a slow
  * reader of the output never holds up the log's checkpoints. */
+#include "backends/sqlite/queries/health.h"
 #include "backends/sqlite/queries/walk.h"
-#include "backends/sqlite/store.h"
 #include "job/clock.h"
 #include "job/listing.h"
 
@@ -38,15 +38,18 @@ static void add_history(struct helping *helping, const struct span *span, int64_
     GArray *history = g_array_new(false, false, sizeof(errand_attempt));
     sqlite3_stmt *row = db_query(
         helping->db,
-        "SELECT * FROM (SELECT attempt, started, finished, worker, error FROM errand_failures"
+        "SELECT * FROM (SELECT attempt, started, finished, worker, error, true FROM errand_failures"
         " WHERE handler = ? AND job = ? ORDER BY id)"
-        " UNION ALL SELECT ?, ?, ?, (SELECT name FROM errand_workers WHERE id = ?), NULL WHERE ?",
+        " UNION ALL SELECT ?, ?, ?, (SELECT name FROM errand_workers WHERE id = ?), NULL, false"
+        " WHERE ?",
         number(span->handler), number(job), number(span->attempts), number(span->started_ms),
         number(span->rank), number(span->worker), number(span->state == SPAN_DONE));
     while (db_step(helping->db, row)) {
         errand_attempt attempt = {sqlite3_column_int(row, 0), sqlite3_column_int64(row, 1),
                                   sqlite3_column_int64(row, 2), copy_text(helping, row, 3),
                                   copy_text(helping, row, 4)};
+        if (!attempt.error && sqlite3_column_int(row, 5) && history->len > 0) /* see failures.c */
+            attempt.error = g_array_index(history, errand_attempt, history->len - 1).error;
         g_array_append_val(history, attempt);
     }
     info->history_count = history->len;
@@ -57,6 +60,8 @@ static char *explain(struct helping *helping, const struct span *span, int64_t p
                      const errand_job_info *info) {
     struct db *db = helping->db;
     struct obstacles obstacles = {.until_ms = span->rank, .suspect = span->state == SPAN_SUSPECT};
+    if (info->handler && !state_is_finished(span->state))
+        obstacles.down = own(helping, trouble_of(helping->store, db, span->handler).down);
     if (info->handler && info->state == ERRAND_STATE_READY) {
         obstacles.paused =
             db_run(db, "SELECT paused FROM errand_handlers WHERE id = ?", number(span->handler));
@@ -124,7 +129,8 @@ static void add_jobs(struct helping *helping, const struct span *part) {
         db_query(helping->db,
                  "SELECT j.id, created, key, previous, traceparent, payload, h.name, q.name,"
                  " (SELECT error FROM errand_failures f WHERE handler = ?1 AND job = j.id"
-                 "  ORDER BY f.id DESC LIMIT 1), result, r.job AND result IS NULL, percent, note,"
+                 "  AND error NOT NULL ORDER BY f.id DESC LIMIT 1), result, r.job AND result IS "
+                 "NULL, percent, note,"
                  " tracestate"
                  " FROM errand_handlers h CROSS JOIN errand_queues q CROSS JOIN errand_jobs j"
                  " LEFT JOIN errand_results r ON r.handler = ?1 AND r.job = j.id"

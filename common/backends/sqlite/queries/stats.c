@@ -1,6 +1,6 @@
 /* Summaries, read from the running counts so that they cost the same with any number of jobs. */
+#include "backends/sqlite/queries/health.h"
 #include "backends/sqlite/queries/walk.h"
-#include "backends/sqlite/store.h"
 
 /* Jobs that have fallen due while no worker was there to move them. More than this many spans of
  * them stay counted as delayed. */
@@ -21,6 +21,26 @@ int64_t count_workers(struct store *store, struct db *db, const char *handler) {
     while (db_step(db, row))
         count += is_present(store, row);
     return count;
+}
+
+struct trouble trouble_of(struct store *store, struct db *db, int64_t handler) {
+    sqlite3_stmt *row = db_query(db,
+                                 "SELECT id, seat, down, long_job, long_job_started"
+                                 " FROM errand_health JOIN errand_workers ON id = worker"
+                                 " WHERE handler = ? AND ended IS NULL ORDER BY long_job_started",
+                                 number(handler));
+    struct trouble trouble = {0};
+    while (db_step(db, row)) {
+        if (!is_present(store, row))
+            continue;
+        if (!trouble.down)
+            trouble.down = g_strdup(column_text(row, 2));
+        if (!trouble.long_job.text[0] && column_text(row, 3)) {
+            g_strlcpy(trouble.long_job.text, column_text(row, 3), sizeof trouble.long_job.text);
+            trouble.long_job_started_ms = sqlite3_column_int64(row, 4);
+        }
+    }
+    return trouble;
 }
 
 static int64_t *count_of(errand_handler_info *info, errand_state state) {
@@ -83,8 +103,13 @@ errand_status sqlite_stats(struct backend *backend, errand_handler_visitor visit
                                     .oldest_age_ms = oldest_age_ms(db, handler, now_ms)};
         info.workers = count_workers(store, db, info.name);
         add_counts(db, handler, now_ms, &info);
+        struct trouble trouble = trouble_of(store, db, handler);
+        info.down = trouble.down;
+        info.long_job = trouble.long_job.text[0] ? trouble.long_job.text : NULL;
+        info.long_job_started_ms = trouble.long_job_started_ms;
         if (!db->status && (info.name || info.ready || info.delayed || info.cancelled))
             visit(&info, context);
+        g_free(trouble.down);
     }
     return store_end_read(store);
 }

@@ -119,7 +119,7 @@ static int64_t narrow(struct walk *walk, struct db *db, struct span *part, int64
         db,
         "SELECT created >= ?3 AND (?4 IS NULL OR instr(payload, ?4)) AND (?5 IS NULL OR ?5 ="
         " (SELECT error FROM errand_failures f WHERE handler = ?6 AND job = j.id"
-        "  ORDER BY f.id DESC LIMIT 1)), iif(?4 IS NULL, 0, length(payload))"
+        "  AND error NOT NULL ORDER BY f.id DESC LIMIT 1)), iif(?4 IS NULL, 0, length(payload))"
         " FROM errand_jobs j WHERE id BETWEEN ?1 AND ?2",
         number(part->first), number(MIN(part->last, part->first + SCAN_JOBS - 1)),
         number(filter->since_ms), contains, text(filter->error), number(part->handler));

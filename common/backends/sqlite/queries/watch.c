@@ -51,12 +51,13 @@ static void look_up_handler(struct scan *scan, const struct watcher *watcher) {
 
 static void add_outcome(struct scan *scan, const struct watcher *watcher, errand_state state,
                         GArray *outcomes) {
-    sqlite3_stmt *row = db_query(
-        scan->db,
-        state == ERRAND_STATE_DONE
-            ? "SELECT result FROM errand_results WHERE handler = ? AND job = ?"
-            : "SELECT error FROM errand_failures WHERE handler = ? AND job = ? ORDER BY id DESC",
-        number(scan->handler), number(watcher->job));
+    sqlite3_stmt *row =
+        db_query(scan->db,
+                 state == ERRAND_STATE_DONE
+                     ? "SELECT result FROM errand_results WHERE handler = ? AND job = ?"
+                     : "SELECT error FROM errand_failures WHERE handler = ? AND job = ?"
+                       " AND error NOT NULL ORDER BY id DESC",
+                 number(scan->handler), number(watcher->job));
     bool found = db_step(scan->db, row);
     const char *output = found ? sqlite3_column_blob(row, 0) : NULL;
     size_t size = found ? sqlite3_column_bytes(row, 0) : 0;
@@ -141,8 +142,7 @@ static void wake(struct watchers *watchers) {
 }
 
 static errand_status start(struct watchers *watchers) {
-    struct file *file = &watchers->store->file;
-    errand_status status = db_open(&watchers->db, file->path, file->board.shared, false);
+    errand_status status = file_connect(&watchers->store->file, &watchers->db);
     if (!status && (status = thread_create(&watchers->thread, "errand-watch", run, watchers)))
         db_close(&watchers->db);
     watchers->started = status == ERRAND_OK;

@@ -74,7 +74,7 @@ static errand_job *read_job(struct claiming *claiming, const struct span *source
                                  claiming->subscription->settings, &submitted);
     job->due_ms = source->due_ms ? source->due_ms : sqlite3_column_int64(row, CREATED);
     job->attempts_spent = (int)source->attempts;
-    job->crashes = (int)source->crashes;
+    job->crashes = claiming->claim->is_isolated ? 0 : (int)source->crashes;
     sqlite_job(job)->worker = worker->id;
     return job;
 }
@@ -120,6 +120,10 @@ static void claim_span(struct claiming *claiming, const struct span *source, enu
     struct change *change = claiming->change;
     struct span taken = span_as(*source, as, claiming->worker->id);
     taken.last = taken.first - 1;
+    if (claiming->claim->is_isolated) {
+        taken.suspicions = ABOVE_SUSPICION;
+        taken.crashes = 0;
+    }
     int64_t last_taken = 0;
 
     struct edit edit;
@@ -163,6 +167,20 @@ static int64_t promote_due(struct change *change, int64_t handler, enum span_sta
         span_set(change, &span, span_as_ready(span));
     }
     return INT64_MAX;
+}
+
+/* For suspects from when the handler's code ran inside a worker. False if some are left. */
+static bool acquit(struct change *change, int64_t handler) {
+    struct span span;
+    for (int i = 0; span_first(change->db, handler, SPAN_SUSPECT, INT64_MIN, INT64_MAX, &span);
+         i++) {
+        if (i == STEP_SPANS)
+            return false;
+        struct span acquitted = span;
+        acquitted.suspicions = acquitted.crashes = 0;
+        span_set(change, &span, span_as_ready(acquitted));
+    }
+    return true;
 }
 
 /* False if it stopped only to keep the transaction short. */
@@ -224,6 +242,8 @@ int64_t claim_jobs(struct worker *worker, struct change *change, struct subscrip
         has(&survey, SPAN_DELAYED) ? promote_due(change, handler, SPAN_DELAYED) : INT64_MAX;
     int64_t retry_ms = promote_due(change, handler, SPAN_RETRYING);
     int64_t next_ms = MIN(delayed_ms, retry_ms);
+    if (claim->is_isolated && has(&survey, SPAN_SUSPECT) && !acquit(change, handler))
+        next_ms = change->now_ms;
     if (survey.paused)
         return next_ms;
 
@@ -244,7 +264,7 @@ int64_t claim_jobs(struct worker *worker, struct change *change, struct subscrip
     g_clear_pointer(&claiming.others_keys, g_hash_table_unref);
 
     /* The engine stops all handlers for a suspect, so it is told only of one that may start. */
-    claim->has_suspect = rate_is_open && has_suspect(db, handler);
+    claim->has_suspect = !claim->is_isolated && rate_is_open && has_suspect(db, handler);
     if (rate.count == 0)
         return next_ms;
     rate_spend(rate, &survey.pace, claim->jobs.count);

@@ -16,17 +16,11 @@ static void rejoin_if_given_up(struct worker *worker, struct change *change) {
     worker->id = worker_enlist(worker, change);
 }
 
-static bool is_empty(struct worker *worker) {
-    /* Blocked jobs wait for one of these, or else for a delayed job, which does not count. */
-    enum { PENDING = (1 << SPAN_DONE) - 1 - (1 << SPAN_DELAYED) - (1 << SPAN_BLOCKED) };
-    enum { CLAIMED = (1 << SPAN_DONE) - (1 << SPAN_RUNNING) };
-    for (size_t i = 0; i < worker->count; i++)
-        if (db_run(&worker->db,
-                   "SELECT count(*) FROM errand_counts JOIN errand_handlers ON id = handler"
-                   " WHERE handler = ? AND jobs > 0 AND 1 << state & iif(paused, ?, ?)",
-                   number(worker->subscriptions[i].handler), number(CLAIMED), number(PENDING)))
-            return false;
-    return true;
+/* This can take a while after an outage, so it holds no write lock. */
+static void count_retries_left(struct worker *worker, struct exchange *exchange) {
+    db_begin_read(&worker->db);
+    exchange->retries_left = worker_count_retries(worker);
+    exchange->empty = db_end(&worker->db) == ERRAND_OK;
 }
 
 static void take_back_claims(struct worker *worker, struct exchange *exchange) {
@@ -53,6 +47,7 @@ errand_status sqlite_exchange(struct backend *backend, struct exchange *exchange
     uint32_t last_commit = log_last_commit(&worker->db);
     bool has_claimed = false;
     for (size_t i = 0; i < worker->count; i++) {
+        subscription_store_health(worker, &worker->subscriptions[i], &exchange->claims[i].health);
         int64_t next_ms =
             claim_jobs(worker, &change, &worker->subscriptions[i], &exchange->claims[i]);
         exchange->next_ms = MIN(exchange->next_ms, next_ms);
@@ -60,7 +55,7 @@ errand_status sqlite_exchange(struct backend *backend, struct exchange *exchange
     }
     if (exchange->ask_if_empty) {
         change_flush(&change);
-        exchange->empty = is_empty(worker);
+        exchange->empty = worker_is_idle(worker, change.now_ms);
     }
 
     errand_status status = change_commit(&change);
@@ -75,6 +70,10 @@ errand_status sqlite_exchange(struct backend *backend, struct exchange *exchange
         report(backend->settings, ERRAND_LEVEL_WARNING, "worker",
                "this worker stopped answering and was given up; its jobs went to others");
     job_list_destroy_jobs(&exchange->settled);
+    for (size_t i = 0; i < worker->count; i++)
+        worker->subscriptions[i].health_version = exchange->claims[i].health.version;
+    if (exchange->empty)
+        count_retries_left(worker, exchange);
     if (has_claimed)
         log_await_sync(&worker->db, last_commit);
     return ERRAND_OK;

@@ -112,9 +112,8 @@ static void *tend(void *argument) {
 
 errand_status keeper_start(struct worker *worker, struct keeper **out) {
     struct keeper *keeper = *out = g_new0(struct keeper, 1);
-    struct file *file = &worker->store->file;
     keeper->worker = worker;
-    errand_status status = db_open(&keeper->db, file->path, file->board.shared, false);
+    errand_status status = file_connect(&worker->store->file, &keeper->db);
     if (status)
         return status;
     recover(keeper); /* before the first claim, so that a restart goes on where it ended */

@@ -1,2 +1,2 @@
-errand_sources += files('claim.c', 'exchange.c', 'handlers.c', 'held.c', 'keeper.c', 'prune.c',
-  'settle.c', 'worker.c')
+errand_sources += files('claim.c', 'empty.c', 'exchange.c', 'failures.c', 'handlers.c', 'held.c',
+  'keeper.c', 'prune.c', 'settle.c', 'subscriptions.c', 'worker.c')

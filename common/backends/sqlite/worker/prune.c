@@ -3,9 +3,10 @@
 
 enum {
     STEP_JOBS = 2000,
-    SPAN_COST = 10,       /* in jobs */
-    BYTES_PER_JOB = 4096, /* of payload that cost as much to free as a job does */
-    KEEP_MIN_MS = 1000,   /* time for a watcher to read the outcome */
+    CRAMPED_STEP_JOBS = 50, /* on a full disk, a step must fit in what log there is */
+    SPAN_COST = 10,         /* in jobs */
+    BYTES_PER_JOB = 4096,   /* of payload that cost as much to free as a job does */
+    KEEP_MIN_MS = 1000,     /* time for a watcher to read the outcome */
     CHAIN_RECHECK_MS = 60000,
 };
 
@@ -150,7 +151,7 @@ static int64_t prune_handler(struct change *change, int64_t handler, int64_t kee
 
 bool prune(struct change *change, int64_t keep_ms) {
     struct db *db = change->db;
-    int64_t budget = STEP_JOBS;
+    int64_t budget = db->is_cramped ? CRAMPED_STEP_JOBS : STEP_JOBS;
     for (sqlite3_stmt *row = handlers_with_keep(db, keep_ms); db_step(db, row);)
         budget = prune_handler(change, sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
                                budget);

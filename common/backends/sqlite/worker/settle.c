@@ -54,23 +54,18 @@ static struct span after_verdict(struct span span, const errand_job *job, int64_
     return span_as(span, SPAN_RETRYING, verdict->due_ms);
 }
 
-static void store_output(struct worker *worker, struct db *db, int64_t handler,
-                         const errand_job *job) {
+static void store_output(struct worker *worker, const struct span *span, const errand_job *job) {
     if (job->attempt.verdict.kind == VERDICT_RELEASE || !job_has_output(job))
         return;
     /* A result that was too large to keep is a row with NULL. */
     if (job->attempt.verdict.kind == VERDICT_DONE)
-        db_run(db, "INSERT OR REPLACE INTO errand_results VALUES (?, ?, ?)", number(handler),
-               number(sqlite_job(job)->number),
+        db_run(&worker->db, "INSERT OR REPLACE INTO errand_results VALUES (?, ?, ?)",
+               number(span->handler), number(sqlite_job(job)->number),
                job->attempt.result_is_dropped
                    ? text(NULL)
                    : blob(job->attempt.output, job->attempt.output_size));
     else if (job->attempt.verdict.attempts > job->attempts_spent)
-        db_run(db, "INSERT INTO errand_failures VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-               number(handler), number(sqlite_job(job)->number),
-               number(job->attempt.verdict.attempts), text(worker->name),
-               number(job->attempt.started_ms), number(job->attempt.finished_ms),
-               text(job->attempt.output));
+        failure_store(worker, span, job);
 }
 
 static bool is_plain_success(const errand_job *job) {
@@ -105,7 +100,7 @@ static const struct entry *settle_span(struct worker *worker, struct change *cha
     for (; entry < end && entry->handler == first->handler && entry->position <= span.last;
          entry++) {
         struct span part = after_verdict(span, entry->job, change->now_ms);
-        store_output(worker, change->db, handler, entry->job);
+        store_output(worker, &span, entry->job);
         entry = last_alike(entry, end, span.last);
         part.last = entry->position;
         edit_set(&edit, part);

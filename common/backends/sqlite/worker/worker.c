@@ -7,19 +7,12 @@
 enum { LEAVE_WAIT_MS = 1000, PROGRESS_WAIT_MS = 1000 };
 
 int64_t worker_enlist(struct worker *worker, struct change *change) {
-    g_autoptr(GString) handlers = g_string_new(",");
-    for (size_t i = 0; i < worker->count; i++) {
-        struct subscription *subscription = &worker->subscriptions[i];
-        subscription->handler = handler_register(change, subscription->settings);
-        db_run(change->db, "UPDATE errand_handlers SET keep = ? WHERE id = ?",
-               number(worker->store->base.settings->keep_ms), number(subscription->handler));
-        g_string_append_printf(handlers, "%s,", subscription->settings->name);
-    }
     int64_t id = db_run(change->db,
                         "INSERT INTO errand_workers (name, handlers, seat, started, format)"
-                        " VALUES (?, ?, ?, ?, ?) RETURNING id",
-                        text(worker->name), text(handlers->str), number(worker->seat),
-                        number(change->now_ms), number(FORMAT_VERSION));
+                        " VALUES (?, ',', ?, ?, ?) RETURNING id",
+                        text(worker->name), number(worker->seat), number(change->now_ms),
+                        number(FORMAT_VERSION));
+    subscriptions_store(worker, change, id);
     struct seat *seat = &worker->store->file.board.shared->seats[worker->seat];
     seat->silent_rounds = 0;
     seat->worker = id;
@@ -38,6 +31,7 @@ void worker_dismiss(struct change *change, int64_t worker, bool died) {
     struct db *db = change->db;
     db_run(db, "UPDATE errand_workers SET ended = ? WHERE id = ? AND ended IS NULL",
            number(change->now_ms), number(worker));
+    db_run(db, "DELETE FROM errand_health WHERE worker = ?", number(worker));
     sqlite3_stmt *handlers = db_prepare(db, "SELECT id FROM errand_handlers", NULL);
     while (db_step(db, handlers)) {
         int64_t handler = sqlite3_column_int64(handlers, 0);
@@ -47,51 +41,71 @@ void worker_dismiss(struct change *change, int64_t worker, bool died) {
     }
 }
 
-static struct worker *worker_create(struct store *store,
-                                    const struct handler_settings *const *handlers, size_t count) {
-    struct worker *worker = g_new(struct worker, 1);
+/* Whatever is in `*out` afterwards is to be destroyed. */
+static errand_status worker_create(struct store *store, struct worker **out) {
+    struct worker *worker = *out = g_new(struct worker, 1);
     *worker = (struct worker){.store = store,
                               .name = worker_name_create(),
-                              .subscriptions = g_new0(struct subscription, count),
-                              .count = count,
+                              .seat = store->file.board.own_seat, /* from a start that failed */
                               .held = g_ptr_array_new()};
-    for (size_t i = 0; i < count; i++) {
-        worker->subscriptions[i].settings = handlers[i];
-        worker->subscriptions[i].holdings =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    /* Its own commits need no sync: losing one only repeats a job. */
+    errand_status status = file_connect(&store->file, &worker->db);
+    /* A claim does not wait for a checkpoint, which is the keeper's chore. */
+    worker->db.checkpoint_pages = OVERGROWN_PAGES;
+    if (!status && worker->seat < 0)
+        status = board_take_seat(&store->file.board, &worker->seat);
+    return status ? status : keeper_start(worker, &worker->keeper);
+}
+
+/* This commit is synced, or power loss could make a `start: now` handler skip jobs. */
+static errand_status announce(struct worker *worker) {
+    struct store *store = worker->store;
+    struct change change;
+    errand_status status =
+        store_begin_write(store, &store->durable, clock_steady_ms() + 3 * LOCK_WAIT_MS, &change);
+    if (status)
+        return status;
+    int64_t id = worker->id;
+    if (id)
+        subscriptions_store(worker, &change, id);
+    else
+        id = worker_enlist(worker, &change);
+    if (!(status = store_commit(&store->durable, &change)))
+        worker->id = id;
+    return status;
+}
+
+static errand_status resubscribe(struct worker *worker,
+                                 const struct handler_settings *const *handlers, size_t count) {
+    struct subscription *old = worker->subscriptions;
+    size_t old_count = worker->count;
+    worker->subscriptions = subscriptions_create(worker, handlers, count);
+    worker->count = count;
+    errand_status status = announce(worker);
+    if (!status) {
+        subscriptions_destroy(old, old_count);
+        return ERRAND_OK;
     }
-    return worker;
+    subscriptions_destroy(worker->subscriptions, worker->count);
+    worker->subscriptions = old;
+    worker->count = old_count;
+    return status;
 }
 
 errand_status sqlite_subscribe(struct backend *backend,
                                const struct handler_settings *const *handlers, size_t count) {
     struct store *store = (struct store *)backend;
-    struct worker *worker = store->worker = worker_create(store, handlers, count);
-    /* Its own commits need no sync: losing one only repeats a job. */
-    errand_status status = db_open(&worker->db, store->file.path, store->file.board.shared, false);
-    worker->db.checkpoint_pages =
-        OVERGROWN_PAGES; /* a claim does not wait for the keeper's chore */
+    if (store->worker)
+        return resubscribe(store->worker, handlers, count);
+    struct worker *worker;
+    errand_status status = worker_create(store, &worker);
     if (!status)
-        status = board_take_seat(&store->file.board, &worker->seat);
-    /* This one is synced, or power loss could make a `start: now` handler skip jobs. */
-    struct change change;
-    if (!status)
-        status = store_begin_write(store, &store->durable, clock_steady_ms() + 3 * LOCK_WAIT_MS,
-                                   &change);
+        status = resubscribe(worker, handlers, count);
     if (status)
-        return status;
-    int64_t id = worker_enlist(worker, &change);
-    if ((status = store_commit(&store->durable, &change)))
-        return status;
-    worker->id = id;
-    return keeper_start(worker, &worker->keeper);
-}
-
-struct subscription *subscription_of(const struct worker *worker, const errand_job *job) {
-    struct subscription *subscription = worker->subscriptions;
-    while (subscription->settings != job->handler)
-        subscription++;
-    return subscription;
+        worker_destroy(worker);
+    else
+        store->worker = worker;
+    return status;
 }
 
 errand_status sqlite_progress(struct backend *backend, const errand_job *job, int percent,
@@ -123,9 +137,9 @@ void worker_destroy(struct worker *worker) {
         change_commit(&change);
     }
     db_close(&worker->db);
-    for (size_t i = 0; i < worker->count; i++)
-        g_hash_table_unref(worker->subscriptions[i].holdings);
-    g_free(worker->subscriptions);
+    if (worker->seat >= 0)
+        worker->store->file.board.shared->seats[worker->seat].worker = 0;
+    subscriptions_destroy(worker->subscriptions, worker->count);
     g_ptr_array_unref(worker->held);
     g_free(worker->name);
     g_free(worker);

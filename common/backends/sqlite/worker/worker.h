@@ -18,7 +18,8 @@ static inline struct sqlite_job *sqlite_job(const errand_job *job) {
 struct subscription {
     const struct handler_settings *settings;
     int64_t handler;
-    GHashTable *holdings; /* by key; see held.h */
+    GHashTable *holdings;    /* by key; see held.h */
+    uint64_t health_version; /* of what errand_health holds */
 };
 
 struct worker {
@@ -51,7 +52,22 @@ int64_t worker_enlist(struct worker *worker, struct change *change);
 /* Ends a worker and makes its jobs ready. If it `died`, they come under suspicion. */
 void worker_dismiss(struct change *change, int64_t worker, bool died);
 
+/* subscriptions.c. A new list shares the held jobs of those handlers that the worker already has.
+ */
+struct subscription *subscriptions_create(const struct worker *worker,
+                                          const struct handler_settings *const *handlers,
+                                          size_t count);
+void subscriptions_destroy(struct subscription *subscriptions, size_t count);
 struct subscription *subscription_of(const struct worker *worker, const errand_job *job);
+/* Registers the worker's handlers, and names them in its row, which is `id`. */
+void subscriptions_store(struct worker *worker, struct change *change, int64_t id);
+/* The caller updates `health_version` once this is committed. */
+void subscription_store_health(struct worker *worker, const struct subscription *subscription,
+                               const struct health *health);
+
+/* empty.c: see `empty` and `retries_left` in struct exchange. Each is for an open transaction. */
+bool worker_is_idle(struct worker *worker, int64_t now_ms);
+int64_t worker_count_retries(struct worker *worker);
 
 /* handlers.c: the handler's id. A new one gets the queue's kept jobs, if it starts at the oldest.
  */
@@ -59,6 +75,9 @@ int64_t handler_register(struct change *change, const struct handler_settings *s
 
 /* settle.c: stores the verdicts of the jobs whose claims still stand. */
 void settle(struct worker *worker, struct change *change, const struct job_list *jobs);
+
+/* failures.c: `span` is the one under which the job was claimed. */
+void failure_store(struct worker *worker, const struct span *span, const errand_job *job);
 
 /* claim.c: returns when there will be more to claim, or INT64_MAX. */
 int64_t claim_jobs(struct worker *worker, struct change *change, struct subscription *subscription,
