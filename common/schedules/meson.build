@@ -1,1 +1,1 @@
-errand_sources += files('cron.c', 'schedules.c')
+errand_sources += files('calendar.c', 'cron.c', 'expression.c', 'schedules.c', 'zone.c')

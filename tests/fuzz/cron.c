@@ -14,8 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     int64_t after_ms = INT64_C(1300000000000) + data[0] * INT64_C(2345678901);
     int64_t next_ms = schedule_next_ms(&schedule, after_ms);
-    REQUIRE(next_ms > after_ms && next_ms % 60000 == 0);
+    REQUIRE(next_ms > after_ms && next_ms % 1000 == 0);
     REQUIRE(schedule_next_ms(&schedule, next_ms - 1) == next_ms);
+    REQUIRE(schedule_next_ms(&schedule, after_ms + (next_ms - after_ms) / 2) == next_ms);
     REQUIRE(schedule_next_ms(&schedule, next_ms) > next_ms);
     cron_destroy(schedule.cron);
     return 0;

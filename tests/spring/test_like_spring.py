@@ -7,14 +7,9 @@ Equal transcripts mean that the same tasks ran, in the same order, and the same 
 
 import random
 import subprocess
-from pathlib import Path
 
-import pytest
+from support import built
 
-from support import built, need
-from support.basics import ROOT
-
-SPRING = "org.springframework:spring-context:6.2.1"
 SCRIPTS = 300
 ABORT, CALLER_RUNS, DISCARD, DISCARD_OLDEST = range(4)
 
@@ -48,20 +43,10 @@ def play(command, steps):
     return [f"{step}: {state}" for step, state in zip(steps, done.stdout.splitlines(), strict=True)]
 
 
-@pytest.fixture
-def spring():
-    java = need("java")
-    jars = subprocess.run([ROOT / "scripts/jars", "spring", SPRING], capture_output=True, text=True)
-    if jars.returncode != 0:
-        pytest.skip(f"Spring is unavailable: {jars.stderr.strip().splitlines()[-1]}")
-    source = Path(__file__).with_name("Replay.java")
-    return [java, "-XX:TieredStopAtLevel=1", "-cp", f"{jars.stdout.strip()}/*", source]
-
-
 def test_the_same_tasks_run_in_the_same_order_as_in_spring(spring):
     scripts = [script(seed) for seed in range(SCRIPTS)]
     steps = [step for one in scripts for step in one]
-    theirs = play(spring, steps)
+    theirs = play(spring("Replay.java"), steps)
     ours = play([built("tests/spring/replay")], steps)
 
     length = len(scripts[0])

@@ -79,6 +79,49 @@ static void every_time_of_day_fires_once_a_day_for_a_year(void **state) {
     }
 }
 
+static void six_fields_skip_and_repeat_with_the_clocks(void **state) {
+    (void)state;
+    assert_ticks("0 30 2 * * *", "EST5EDT", "2030-03-09T00:00:00Z",
+                 "2030-03-09T07:30 2030-03-11T06:30");
+    assert_ticks("0 30 1 * * *", "EST5EDT", "2030-11-03T00:00:00Z",
+                 "2030-11-03T05:30 2030-11-03T06:30 2030-11-04T06:30");
+}
+
+static void a_month_without_the_day_has_no_tick(void **state) {
+    (void)state;
+    const char *start = "2027-01-01T00:00:00Z";
+    assert_ticks("0 0 0 * * MON#5", NULL, start, "2027-03-29T00:00 2027-05-31T00:00");
+    assert_ticks("0 0 0 L-30 * *", NULL, start, "2027-03-01T00:00 2027-05-01T00:00");
+    assert_ticks("0 0 0 31W * *", NULL, start,
+                 "2027-03-31T00:00 2027-05-31T00:00 2027-07-30T00:00");
+    assert_ticks("0 0 0 29 2 SUN#5", NULL, "2089-01-01T00:00:00Z", "2128-02-29T00:00");
+}
+
+static void five_fields_take_the_same_letters(void **state) {
+    (void)state;
+    const char *start = "2030-01-01T00:00:00Z";
+    assert_ticks("0 0 L * ?", NULL, start, "2030-01-31T00:00 2030-02-28T00:00");
+    assert_ticks("0 0 ? * fri#2,5L", NULL, start, "2030-01-11T00:00 2030-01-25T00:00");
+    assert_ticks("0 0 1W 6 *", NULL, start, "2030-06-03T00:00");
+}
+
+static uint32_t rule(const char *expression, const char *zone) {
+    struct schedule_settings schedule = {0};
+    assert_ok(cron_create(expression, zone, &schedule.cron));
+    uint32_t number = schedule_rule(&schedule);
+    cron_destroy(schedule.cron);
+    return number;
+}
+
+static void a_rule_is_known_by_its_times_and_not_its_spelling(void **state) {
+    (void)state;
+    assert_int_equal(rule("@weekly", NULL), rule("0  0 * * SUN", "UTC"));
+    assert_int_not_equal(rule("@weekly", NULL), rule("@weekly", "Asia/Seoul"));
+    assert_int_not_equal(rule("0 0 L * *", NULL), rule("0 0 LW * *", NULL));
+    /* Stores hold these numbers. This one starts the SHA-256 of "1000". */
+    assert_int_equal(schedule_rule(&(struct schedule_settings){.every_ms = 1000}), 0x40510175);
+}
+
 static void intervals_tick_on_their_multiples(void **state) {
     (void)state;
     const struct schedule_settings schedule = {.every_ms = 1000};
@@ -90,7 +133,14 @@ static void bad_expressions_and_zones_name_their_fault(void **state) {
     (void)state;
     const char *const bad[][2] = {
         {"", "five fields"},
-        {"0 0 3 * * *", "five fields"},
+        {"0 3 * *", "five fields"},
+        {"0 0 3 * * ? 2030", "none for the year"},
+        {"0 3 * * * ./report.sh", "day of week (six fields start with the second)"},
+        {"@every 5m", "every: 5m"},
+        {"0 0 0 1-5W * *", "W after one day"},
+        {"0 0 0 L-31 * *", "L-1 to L-30"},
+        {"0 0 0 * * MON#6", "after the #"},
+        {"0 0 0 1 * MON#2", "never fires"},
         {"@reboot", "five fields"},
         {"60 * * * *", "in the minute"},
         {"* 5-1 * * *", "backwards"},
@@ -104,7 +154,9 @@ static void bad_expressions_and_zones_name_their_fault(void **state) {
     struct cron *cron = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
         assert_invalid(cron_create(bad[i][0], NULL, &cron), bad[i][1]);
-    const char *const zones[] = {"Asia/Soul", "Asia", "KST", "UTC+9", "/etc/passwd", ""};
+    assert_invalid(cron_create("0 30 2 ? 3 SUN#2", "America/New_York", &cron), "clocks skip");
+    assert_invalid(cron_create("@daily", "asia/soul", &cron), "did you mean \"Asia/Seoul\"");
+    const char *const zones[] = {"Asia", "KST", "UTC+9", "KST-9", "/etc/passwd", "Etc/../UTC", ""};
     for (size_t i = 0; i < G_N_ELEMENTS(zones); i++)
         assert_invalid(cron_create("@daily", zones[i], &cron), "unknown time zone");
 }
@@ -117,6 +169,10 @@ int main(void) {
         cmocka_unit_test(a_repeated_time_fires_once),
         cmocka_unit_test(an_hourly_schedule_keeps_its_pace_through_both_changes),
         cmocka_unit_test(every_time_of_day_fires_once_a_day_for_a_year),
+        cmocka_unit_test(six_fields_skip_and_repeat_with_the_clocks),
+        cmocka_unit_test(a_month_without_the_day_has_no_tick),
+        cmocka_unit_test(five_fields_take_the_same_letters),
+        cmocka_unit_test(a_rule_is_known_by_its_times_and_not_its_spelling),
         cmocka_unit_test(intervals_tick_on_their_multiples),
         cmocka_unit_test(bad_expressions_and_zones_name_their_fault),
     };
