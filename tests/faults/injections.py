@@ -11,6 +11,7 @@ from confluent_kafka.admin import AdminClient
 from faults import saboteur
 from faults.record import Fault, now_us
 from faults.rig import Rig
+from faults.saboteur import write_lock
 from support import lines
 
 DAY_S = 86400
@@ -129,13 +130,6 @@ def power_loss(rig: Rig) -> None:
 def held_lock(rig: Rig) -> None:
     with noted(rig, "held-lock"), write_lock(rig.errand.db):
         submit_meanwhile(rig, 1)
-
-
-@contextlib.contextmanager
-def write_lock(db: Path) -> Iterator[None]:
-    with contextlib.closing(sqlite3.connect(db, timeout=10)) as connection:
-        connection.execute("BEGIN IMMEDIATE")
-        yield
 
 
 def clock_step(rig: Rig) -> None:

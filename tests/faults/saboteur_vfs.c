@@ -1,18 +1,20 @@
 /* An SQLite VFS whose disk fails on demand, and that can lose power.
  *
- * Before each change to the database or its WAL, it saves the old bytes in FILE.unsynced, which all
- * processes share and a sync empties. Undoing those changes is a power cut. */
+ * Before each change to the database or its WAL, it saves the old bytes in ./unsynced-INODE, which
+ * all processes share and a sync empties. Undoing those changes is a power cut. The inode names it
+ * because a restore gives the same name to another file. */
 #include "saboteur.h"
 
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-/* FILE.unsynced has the offset of its own end, then each of these followed by `size` old bytes. The
- * end moves last, so a process that is killed half way leaves no torn entry. */
+/* unsynced-INODE has the offset of its own end, then each of these followed by `size` old bytes.
+ * The end moves last, so a process that is killed half way leaves no torn entry. */
 struct change {
     int64_t offset, size, file_size, steady_us;
 };
@@ -36,7 +38,9 @@ static void write_at(int file, const void *data, int64_t size, int64_t offset) {
 }
 
 static int open_unsynced(const char *name) {
-    char *path = sqlite3_mprintf("%s.unsynced", name);
+    struct stat status = {0};
+    stat(name, &status);
+    char *path = sqlite3_mprintf("unsynced-%llu", (unsigned long long)status.st_ino);
     int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     sqlite3_free(path);
     return file;
@@ -120,6 +124,9 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
         return code;
     struct shim *shim = shim_of(file);
     *shim = (struct shim){*file->pMethods, file->pMethods, open_unsynced(name)};
+    sqlite3_int64 size;
+    if (shim->real->xFileSize(file, &size) == SQLITE_OK && size == 0)
+        forget_changes(shim->unsynced); /* they may be those of an earlier file with this inode */
     shim->methods.xWrite = shim_write;
     shim->methods.xTruncate = shim_truncate;
     shim->methods.xSync = shim_sync;
