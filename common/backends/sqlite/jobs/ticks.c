@@ -1,4 +1,6 @@
 /* Stores a schedule's tick and its job in one commit. */
+#include "backends/sqlite/jobs/ticks.h"
+
 #include "backends/sqlite/jobs/append.h"
 #include "backends/sqlite/store.h"
 #include "job/clock.h"
@@ -35,4 +37,16 @@ errand_status sqlite_tick(struct backend *backend, struct tick *ticks, size_t co
     for (size_t i = 0; !status && i < count; i++)
         tick_settle(&ticks[i], stored_ms[i]);
     return status;
+}
+
+errand_status sqlite_list_ticks(struct backend *backend, tick_visitor *visit, void *context) {
+    struct store *store = (struct store *)backend;
+    struct db *db;
+    errand_status status = store_begin_read(store, &db);
+    if (status)
+        return status;
+    sqlite3_stmt *row = db_prepare(db, "SELECT name, last_tick, note FROM errand_schedules", NULL);
+    while (db_step(db, row))
+        visit(column_text(row, 0), sqlite3_column_int64(row, 1), column_text(row, 2), context);
+    return store_end_read(store);
 }
