@@ -27,7 +27,7 @@ def test_format_1_shows_every_job_as_it_was_left(errand):
     assert jobs["1-2"]["error"] == "exit status 65: no such address"
     assert "sent ada" in errand.worker("show", "1-1").stdout
     assert errand.submit("mail", "twin", "--unique", "u") == "1-6"
-    assert errand.submit("mail", "new") == "1-11"
+    assert errand.submit("mail", "new").endswith("-1-11")
 
 
 def test_format_1_goes_on_where_its_worker_was_killed(errand):

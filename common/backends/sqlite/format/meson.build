@@ -1,1 +1,1 @@
-errand_sources += files('migrations.c', 'schema.c')
+errand_sources += files('ids.c', 'migrations.c', 'schema.c')

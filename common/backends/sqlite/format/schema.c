@@ -3,7 +3,6 @@
 #include "backends/sqlite/format/schema.h"
 
 #include "job/clock.h"
-#include "job/id.h"
 
 #include <inttypes.h>
 
@@ -12,20 +11,6 @@ enum {
     OLD_WORKER_WAIT_MS = 5000, /* it may be on its way out, in the same deploy */
     OLD_WORKER_RECHECK_US = 50000,
 };
-
-void id_format(errand_id *id, int64_t job) {
-    char *end = id_write_number(id->text, queue_of(job));
-    *end++ = '-';
-    id_write_number(end, job - queue_start(queue_of(job)));
-}
-
-int64_t id_parse(const errand_id *id) {
-    char *end;
-    uint64_t queue = g_ascii_strtoull(id->text, &end, 10);
-    uint64_t place = *end == '-' ? g_ascii_strtoull(end + 1, &end, 10) : 0;
-    bool valid = !*end && queue < QUEUES_MAX && place > 0 && place < (uint64_t)queue_start(1);
-    return valid ? queue_start((int64_t)queue) + (int64_t)place : 0;
-}
 
 static const char *path_of(struct db *db) {
     return sqlite3_db_filename(db->handle, "main");

@@ -1,4 +1,4 @@
-/* The tables, and the states and ids stored in them. docs/sqlite-format.md describes them. */
+/* The tables, and the states and numbers stored in them. docs/sqlite-format.md describes them. */
 #pragma once
 
 #include "backends/sqlite/file/db.h"
@@ -32,7 +32,7 @@ static inline bool state_is_finished(enum span_state state) {
 }
 
 /* A job's number is its queue's in the high bits and its place in that queue in the low ones, so
- * each queue is one stretch of the table. As text, it is "queue-place". */
+ * each queue is one stretch of the table. */
 enum { PLACE_BITS = 44, QUEUES_MAX = 1 << 18 };
 
 static inline int64_t queue_of(int64_t job) {
@@ -42,9 +42,6 @@ static inline int64_t queue_of(int64_t job) {
 static inline int64_t queue_start(int64_t queue) {
     return queue << PLACE_BITS;
 }
-
-void id_format(errand_id *id, int64_t job);
-int64_t id_parse(const errand_id *id); /* 0 if it is not an id */
 
 /* Creates the tables in a new file, and upgrades an older one. Refuses a newer or a foreign one
  * without changing it. `had_log`: a write-ahead log lay beside the file before `db` was opened. */

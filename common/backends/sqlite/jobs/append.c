@@ -1,13 +1,11 @@
 #include "backends/sqlite/jobs/append.h"
 
-#include "backends/sqlite/jobs/recipients.h"
+#include "backends/sqlite/jobs/keys.h"
 #include "backends/sqlite/jobs/rows.h"
+#include "backends/sqlite/jobs/twins.h"
 #include "job/backend.h"
 
-#include <pthread.h>
 #include <string.h>
-
-enum { KEYS_AT_ONCE = 50 };
 
 /* The end of one queue. */
 struct tail {
@@ -15,7 +13,8 @@ struct tail {
     int64_t queue;
     int64_t first_new, next;
     struct recipients *recipients;
-    GHashTable *latest[2]; /* key or unique key -> job, not yet written */
+    struct keys keys;
+    int64_t latest_due_ms, lowest_priority, sole_group; /* of the new jobs */
 };
 
 struct appender {
@@ -23,6 +22,7 @@ struct appender {
     struct rows rows;
     GHashTable *tails;
     struct tail *last_used;
+    bool takes_ticks;
 };
 
 int64_t queue_ensure(struct db *db, const char *name) {
@@ -45,6 +45,7 @@ static struct tail *tail_create(struct change *change, const char *name) {
                " WHERE id < ?3 ORDER BY id DESC LIMIT 1), 0)) FROM errand_queues WHERE id = ?1",
                number(tail->queue), number(queue_start(tail->queue)),
                number(queue_start(tail->queue + 1)));
+    tail->keys = (struct keys){db, tail->queue, .first_new = tail->first_new};
     tail->recipients = recipients_create(change, tail->queue, tail->first_new);
     return tail;
 }
@@ -60,76 +61,62 @@ static struct tail *tail_of(struct appender *appender, const char *name) {
     return appender->last_used = tail;
 }
 
-/* The job that had this key last, or 0. A key that is new is stored at once, for the next job. */
-static int64_t meet_key(struct db *db, struct tail *tail, bool is_unique, const char *key) {
-    GHashTable *latest = tail->latest[is_unique];
-    int64_t new_jobs = latest ? (intptr_t)g_hash_table_lookup(latest, key) : 0;
-    if (new_jobs)
-        return tail->first_new + new_jobs - 1;
-    db_run(db, "INSERT OR IGNORE INTO errand_keys VALUES (?, ?, ?, ?)", number(tail->queue),
-           number(is_unique), text(key), number(tail->next));
-    if (sqlite3_changes(db->handle) > 0)
-        return 0;
-    return db_run(db, "SELECT job FROM errand_keys WHERE queue = ? AND is_unique = ? AND key = ?",
-                  number(tail->queue), number(is_unique), text(key));
+static void note_new(struct tail *tail, const struct span *job) {
+    bool is_first = job->first == tail->first_new;
+    tail->latest_due_ms = MAX(tail->latest_due_ms, job->due_ms);
+    tail->lowest_priority = is_first ? job->priority : MIN(tail->lowest_priority, job->priority);
+    tail->sole_group = is_first || job->group == tail->sole_group ? job->group : 0;
 }
 
-/* Gives a known key to the next job. However often that happens, it is written once. */
-static void pass_key_on(struct tail *tail, bool is_unique, const char *key) {
-    if (!tail->latest[is_unique])
-        tail->latest[is_unique] = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_insert(tail->latest[is_unique], (void *)key,
-                        (void *)(intptr_t)(tail->next - tail->first_new + 1));
+/* Whether any job of this transaction could absorb the request just as it is. */
+static bool asks_nothing_more(const struct tail *tail, const errand_request *request,
+                              int64_t now_ms) {
+    return request_due_ms(request, now_ms) >= tail->latest_due_ms &&
+           request->priority <= tail->lowest_priority &&
+           (!request->group || request->group->id == tail->sole_group);
 }
 
-static char *unique_keys_statement;
-
-static void build_unique_keys_statement(void) {
-    GString *sql = g_string_new("INSERT OR IGNORE INTO errand_keys VALUES");
-    for (int i = 0; i < KEYS_AT_ONCE; i++)
-        g_string_append_printf(sql, "%s (?1, 1, ?%d, ?2 + %d)", i ? "," : "", 3 + i, i);
-    unique_keys_statement = g_string_free(sql, false);
+static bool absorbs(struct appender *appender, struct tail *tail, int64_t twin,
+                    const errand_request *request) {
+    if (twin >= tail->first_new) {
+        if (asks_nothing_more(tail, request, appender->change->now_ms))
+            return true;
+        rows_flush(&appender->rows);
+        recipients_flush(tail->recipients);
+    }
+    return twin_absorbs(tail->recipients, twin, request, appender->takes_ticks);
 }
 
-/* Stores the unique keys of KEYS_AT_ONCE requests in one statement, each for the job that it will
- * have if all are new. Returns whether they are. */
-static bool store_unique_keys(struct appender *appender, const errand_request *requests) {
-    for (size_t i = 0; i < KEYS_AT_ONCE; i++)
-        if (!requests[i].unique || requests[i].queue != requests[0].queue)
-            return false;
-    static pthread_once_t built = PTHREAD_ONCE_INIT;
-    pthread_once(&built, build_unique_keys_statement);
-    struct db *db = appender->change->db;
-    struct tail *tail = tail_of(appender, requests->queue);
-    sqlite3_stmt *statement =
-        db_query(db, unique_keys_statement, number(tail->queue), number(tail->next));
-    for (int i = 0; statement && i < KEYS_AT_ONCE; i++)
-        db_bind(statement, 3 + i, text(requests[i].unique));
-    db_finish(db, statement);
-    return sqlite3_changes(db->handle) == KEYS_AT_ONCE;
-}
-
-static int64_t add(struct appender *appender, const errand_request *request, bool is_known_new) {
+/* Returns whether a twin absorbed it. */
+static bool add(struct appender *appender, const errand_request *request, bool is_known_new,
+                errand_id *id) {
     struct change *change = appender->change;
     struct tail *tail = tail_of(appender, request->queue);
-    int64_t twin =
-        request->unique && !is_known_new ? meet_key(change->db, tail, true, request->unique) : 0;
-    /* A job yet to come is only store_unique_keys()' guess at this one. */
-    if (twin && twin < tail->next && recipients_need(tail->recipients, twin))
-        return twin;
-    if (twin)
-        pass_key_on(tail, true, request->unique);
-    int64_t previous = request->key ? meet_key(change->db, tail, false, request->key) : 0;
-    if (previous)
-        pass_key_on(tail, false, request->key);
-
-    struct row row = {tail->next++, request_due_ms(request, change->now_ms), previous, request};
+    struct row row = {tail->next, request_due_ms(request, change->now_ms), .request = request};
+    if (request->unique && !is_known_new) {
+        struct job_name twin = keys_meet(&tail->keys, LINK_TWIN, request->unique, row.job);
+        /* A job yet to come is only the guess that keys_store_unique() made at this one. */
+        row.twin = twin.job < row.job ? twin.job : 0;
+        if (row.twin && absorbs(appender, tail, row.twin, request)) {
+            twin.tag = twin.job >= tail->first_new ? appender->rows.tag : twin.tag;
+            id_format(id, twin);
+            return true;
+        }
+        if (twin.job)
+            keys_pass_on(&tail->keys, LINK_TWIN, request->unique, row.job);
+    }
+    if (request->key &&
+        (row.previous = keys_meet(&tail->keys, LINK_KEY, request->key, row.job).job))
+        keys_pass_on(&tail->keys, LINK_KEY, request->key, row.job);
+    tail->next++;
     rows_add(&appender->rows, row);
 
     struct span span = span_for_new(row.job, row.due_ms, request->priority,
                                     request->group ? request->group->id : 0, change->now_ms);
-    recipients_give(tail->recipients, &span, previous);
-    return row.job;
+    note_new(tail, &span);
+    recipients_give(tail->recipients, &span, row.previous);
+    id_format(id, (struct job_name){row.job, appender->rows.tag});
+    return false;
 }
 
 struct appender *appender_create(struct change *change) {
@@ -137,8 +124,13 @@ struct appender *appender_create(struct change *change) {
     appender->change = change;
     appender->tails = g_hash_table_new(g_str_hash, g_str_equal);
     appender->last_used = NULL;
+    appender->takes_ticks = false;
     rows_init(&appender->rows, change->db, change->now_ms);
     return appender;
+}
+
+void appender_take_ticks(struct appender *appender) {
+    appender->takes_ticks = true;
 }
 
 static bool may_regroup(const errand_request *requests, size_t count) {
@@ -166,22 +158,16 @@ void appender_add(struct appender *appender, const errand_request *requests, siz
         g_ptr_array_sort(order, by_priority);
     bool are_new = false;
     for (size_t i = 0; i < count && !appender->change->db->status; i++) {
-        if (i % KEYS_AT_ONCE == 0)
-            are_new = count - i >= KEYS_AT_ONCE && store_unique_keys(appender, &requests[i]);
         const errand_request *request = order ? order->pdata[i] : &requests[i];
-        id_format(&ids[request - requests], add(appender, request, are_new));
+        if (i % KEYS_AT_ONCE == 0) {
+            struct tail *tail = tail_of(appender, request->queue);
+            are_new =
+                count - i >= KEYS_AT_ONCE && keys_store_unique(&tail->keys, request, tail->next);
+        }
+        bool absorbed = add(appender, request, are_new, &ids[request - requests]);
+        if (request->absorbed)
+            *request->absorbed = absorbed;
     }
-}
-
-static void flush_latest(struct db *db, struct tail *tail, bool is_unique) {
-    if (!tail->latest[is_unique])
-        return;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, tail->latest[is_unique]);
-    for (void *key, *new_jobs; g_hash_table_iter_next(&iterator, &key, &new_jobs);)
-        db_run(db, "INSERT OR REPLACE INTO errand_keys VALUES (?, ?, ?, ?)", number(tail->queue),
-               number(is_unique), text(key), number(tail->first_new + (intptr_t)new_jobs - 1));
-    g_hash_table_unref(tail->latest[is_unique]);
 }
 
 void appender_finish(struct appender *appender) {
@@ -190,8 +176,7 @@ void appender_finish(struct appender *appender) {
     g_hash_table_iter_init(&iterator, appender->tails);
     for (struct tail *tail; g_hash_table_iter_next(&iterator, NULL, (void **)&tail);) {
         recipients_finish(tail->recipients);
-        flush_latest(appender->change->db, tail, false);
-        flush_latest(appender->change->db, tail, true);
+        keys_finish(&tail->keys);
         g_free(tail);
     }
     g_hash_table_unref(appender->tails);

@@ -7,6 +7,9 @@
  */
 struct appender *appender_create(struct change *change);
 
+/* Its jobs are those of schedules, which twins absorb by a rule of their own; see twins.h. */
+void appender_take_ticks(struct appender *appender);
+
 /* The requests must last until appender_finish(). */
 void appender_add(struct appender *appender, const errand_request *requests, size_t count,
                   errand_id *ids);

@@ -2,8 +2,11 @@
 
 #include "backends/sqlite/file/log.h"
 #include "backends/sqlite/jobs/append.h"
+#include "job/clock.h"
 
 #include <string.h>
+
+enum { LONG_MS = 50 };
 
 void change_begin(struct change *change, struct db *db, int64_t now_ms, int64_t give_up_ms) {
     *change =
@@ -14,6 +17,11 @@ void change_begin(struct change *change, struct db *db, int64_t now_ms, int64_t 
     if (db->borrowed)
         db_execute(db, "DELETE FROM errand_format WHERE 0");
     schema_require_current(db);
+    change->until_ms = clock_steady_ms() + LONG_MS;
+}
+
+bool change_is_long(const struct change *change) {
+    return clock_steady_ms() > change->until_ms;
 }
 
 static void follow_up_if_ended(struct change *change, int64_t group) {

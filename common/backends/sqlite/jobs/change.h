@@ -12,12 +12,15 @@ struct tally {
 struct change {
     struct db *db;
     int64_t now_ms;
-    GArray *tallies;             /* of struct tally */
-    GArray *ended_groups;        /* ids of those that may be due their follow-up; or NULL */
-    bool has_work, has_outcomes; /* which bells to ring */
+    int64_t until_ms; /* steady clock: after that, work that can wait is left for the next one */
+    GArray *tallies;  /* of struct tally */
+    GArray *ended_groups; /* ids of those that may be due their follow-up; or NULL */
+    enum { AWAITED_UNKNOWN, AWAITED_NONE, AWAITED_SOME } awaited; /* in errand_awaited */
+    bool has_work, has_outcomes;                                  /* which bells to ring */
 };
 
 void change_begin(struct change *change, struct db *db, int64_t now_ms, int64_t give_up_ms);
+bool change_is_long(const struct change *change);
 /* Brings the counts and the follow-ups up to date now, as the commit would. */
 void change_flush(struct change *change);
 errand_status change_commit(struct change *change);

@@ -159,7 +159,10 @@ errand_status sqlite_put(struct backend *backend, const struct submission *submi
     struct store *store = (struct store *)backend;
     errand_status status = submission->transaction ? put_in_transaction(store, submission)
                                                    : put_and_commit(store, submission);
-    if (status)
-        memset(submission->ids, 0, submission->count * sizeof *submission->ids);
+    for (size_t i = 0; status && i < submission->count; i++) {
+        submission->ids[i] = (errand_id){0};
+        if (submission->requests[i].absorbed)
+            *submission->requests[i].absorbed = false;
+    }
     return status;
 }

@@ -2,20 +2,6 @@
 
 #include "backends/sqlite/jobs/groups.h"
 
-struct recipient {
-    int64_t handler;
-    bool had_held_up;    /* any job, before this transaction */
-    GByteArray *held_up; /* for each new job, up to the last that is */
-    struct span run;     /* new jobs in one state, not yet written */
-    struct span seen;    /* the stored span that was last looked up */
-};
-
-struct recipients {
-    struct change *change;
-    int64_t first_new;
-    GArray *all;
-};
-
 static bool holds_up_its_key(enum span_state state) {
     return state >= SPAN_BLOCKED && state <= SPAN_RETRYING;
 }
@@ -57,6 +43,7 @@ static void flush(struct change *change, struct span *run) {
     if (run->group)
         groups_ensure(change, run->group);
     span_add(change, run);
+    *run = (struct span){0};
 }
 
 static bool is_held_up(struct recipients *recipients, struct recipient *recipient, int64_t job) {
@@ -99,20 +86,27 @@ static void give(struct recipients *recipients, struct recipient *recipient, con
     run->chained = true;
 }
 
-void recipients_give(struct recipients *recipients, const struct span *job, int64_t previous) {
-    for (guint i = 0; i < recipients->all->len; i++)
-        give(recipients, &g_array_index(recipients->all, struct recipient, i), job, previous);
+/* The job gets a span all the same, so that later twins find their way to the stand-in. */
+static void pass_over(struct change *change, struct recipient *recipient, int64_t job) {
+    flush(change, &recipient->run);
+    span_add(change, &(struct span){recipient->handler, job, job, SPAN_DELETED, change->now_ms,
+                                    .worker = -recipient->stand_in});
+    recipient->stand_in = 0;
 }
 
-bool recipients_need(struct recipients *recipients, int64_t job) {
-    bool needed = job >= recipients->first_new;
-    for (guint i = 0; i < recipients->all->len && !needed; i++) {
-        int64_t handler = g_array_index(recipients->all, struct recipient, i).handler;
-        struct span span;
-        needed = span_find(recipients->change->db, handler, job, &span) &&
-                 !state_is_finished(span.state) && span.state != SPAN_CANCELLING;
+void recipients_give(struct recipients *recipients, const struct span *job, int64_t previous) {
+    for (guint i = 0; i < recipients->all->len; i++) {
+        struct recipient *recipient = &g_array_index(recipients->all, struct recipient, i);
+        if (recipient->stand_in)
+            pass_over(recipients->change, recipient, job->first);
+        else
+            give(recipients, recipient, job, previous);
     }
-    return needed;
+}
+
+void recipients_flush(struct recipients *recipients) {
+    for (guint i = 0; i < recipients->all->len; i++)
+        flush(recipients->change, &g_array_index(recipients->all, struct recipient, i).run);
 }
 
 void recipients_finish(struct recipients *recipients) {

@@ -1,10 +1,11 @@
 #include "backends/sqlite/jobs/rows.h"
 
+#include "backends/sqlite/format/ids.h"
 #include "job/backend.h"
 
 #include <pthread.h>
 
-enum { SHARED_VALUES = 7 };
+enum { SHARED_VALUES = 8 };
 
 /* For one row or many, and with or without keys: SQLite's time goes by the number of values. */
 static char *statements[2][2];
@@ -13,12 +14,12 @@ static char *statements[2][2];
 static char *build_statement(int rows, bool keyed) {
     GString *sql = g_string_new(
         "INSERT OR FAIL INTO errand_jobs (id, created, due, priority, group_id, traceparent,"
-        " tracestate,");
-    g_string_append(sql,
-                    keyed ? " payload, key, previous, unique_key) VALUES" : " payload) VALUES");
+        " tracestate, tag,");
+    g_string_append(sql, keyed ? " payload, key, previous, unique_key, twin) VALUES"
+                               : " payload) VALUES");
     for (int i = 0; i < rows; i++)
-        g_string_append_printf(sql, "%s (?1 + %d, ?2, ?3, ?4, ?5, ?6, ?7, ?%s)", i ? "," : "", i,
-                               keyed ? ", ?, ?, ?" : "");
+        g_string_append_printf(sql, "%s (?1 + %d, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?%s)", i ? "," : "",
+                               i, keyed ? ", ?, ?, ?, ?" : "");
     return g_string_free(sql, false);
 }
 
@@ -44,7 +45,7 @@ static void insert(struct rows *rows, const struct row *first, size_t count) {
         db_query(rows->db, statements[count > 1][keyed], first_id, number(rows->now_ms),
                  number_or_null(first->due_ms), number_or_null(shared->priority),
                  number_or_null(shared->group ? shared->group->id : 0), text(shared->traceparent),
-                 text(shared->tracestate));
+                 text(shared->tracestate), number(rows->tag));
     int index = SHARED_VALUES;
     for (const struct row *row = first; statement && row < first + count; row++) {
         db_bind(statement, ++index, blob(row->request->payload, row->request->size));
@@ -52,6 +53,7 @@ static void insert(struct rows *rows, const struct row *first, size_t count) {
             db_bind(statement, ++index, text(row->request->key));
             db_bind(statement, ++index, number_or_null(row->previous));
             db_bind(statement, ++index, text(row->request->unique));
+            db_bind(statement, ++index, number_or_null(row->twin));
         }
     }
     db_finish(rows->db, statement);
@@ -77,6 +79,7 @@ static bool can_follow(const struct row *before, const struct row *row) {
 void rows_init(struct rows *rows, struct db *db, int64_t now_ms) {
     rows->db = db;
     rows->now_ms = now_ms;
+    rows->tag = id_draw_tag(db);
     rows->highest = db_execute(db, "SELECT max(id) FROM errand_jobs");
     rows->count = 0;
 }

@@ -8,13 +8,14 @@
 enum { ROWS_AT_ONCE = 50 };
 
 struct row {
-    int64_t job, due_ms, previous;
+    int64_t job, due_ms;
+    int64_t previous, twin; /* the latest jobs with its key and with its unique key; or 0 */
     const errand_request *request;
 };
 
 struct rows {
     struct db *db;
-    int64_t now_ms;
+    int64_t now_ms, tag;
     int64_t highest; /* in the table */
     size_t count;
     struct row gathered[ROWS_AT_ONCE];

@@ -78,6 +78,14 @@ bool span_next(struct db *db, int64_t handler, enum span_state state, int64_t ra
     return read_span(db, statement, out) && out->rank <= last_rank;
 }
 
+int64_t count_claimed(struct db *db, int64_t worker) {
+    return db_run(db,
+                  "SELECT sum(last - first + 1) FROM errand_handlers h CROSS JOIN errand_spans"
+                  " INDEXED BY errand_spans_by_state ON handler = h.id"
+                  " WHERE state BETWEEN ? AND ? AND rank = ?",
+                  number(SPAN_RUNNING), number(SPAN_CANCELLING), number(worker));
+}
+
 static void insert(struct db *db, const struct span *span) {
     int64_t columns[COLUMNS];
     memcpy(columns, span, sizeof columns);
@@ -111,8 +119,7 @@ void span_add(struct change *change, const struct span *span) {
     else
         insert(change->db, span);
     note_arrival(change, span);
-    if (span->group)
-        groups_count(change, span->group, SPAN_STATES, span->state, span_length(span));
+    groups_count(change, SPAN_STATES, span);
 }
 
 void edit_begin(struct edit *edit, struct change *change, const struct span *stored) {
@@ -151,8 +158,7 @@ void edit_set(struct edit *edit, struct span part) {
     edit_remove(edit, part.first, part.last);
     write_part(edit, &part);
     note_arrival(edit->change, &part);
-    if (part.group)
-        groups_count(edit->change, part.group, edit->rest.state, part.state, span_length(&part));
+    groups_count(edit->change, edit->rest.state, &part);
     if (state_is_finished(part.state) && !state_is_finished(edit->rest.state)) {
         edit->first_finished = edit->first_finished ? edit->first_finished : part.first;
         edit->last_finished = part.last;
@@ -185,20 +191,4 @@ void spans_unblock(struct change *change, int64_t handler, int64_t first, int64_
         edit_set(&edit, span_as_ready(span));
         write_rest(&edit);
     }
-}
-
-int64_t spans_find_unfinished(struct db *db, int64_t handler, int64_t job, struct span *cache) {
-    while (job) {
-        bool cached = cache->first <= job && job <= cache->last && state_is_finished(cache->state);
-        if (!cached && !span_find(db, handler, job, cache))
-            return 0; /* pruned, or from before the handler's start */
-        if (!state_is_finished(cache->state))
-            return job;
-        if (cache->state == SPAN_DONE || cache->state == SPAN_DEAD)
-            return 0;
-        /* It was taken out of the line, so the job before it may not have had its turn. */
-        job = db_run(db, "SELECT previous FROM errand_jobs WHERE id = ?",
-                     number(cache->chained ? cache->first : job));
-    }
-    return 0;
 }

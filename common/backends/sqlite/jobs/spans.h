@@ -20,6 +20,11 @@ struct span {
 /* The suspicions of a job that runs outside its worker, so that the worker's death leaves none. */
 enum { ABOVE_SUSPICION = -1 };
 
+/* The job that absorbed these at this handler alone, or 0. They count as deleted; see twins.h. */
+static inline int64_t span_stand_in(const struct span *span) {
+    return span->state == SPAN_DELETED && span->worker < 0 ? -span->worker : 0;
+}
+
 static inline int64_t span_length(const struct span *span) {
     return span->last - span->first + 1;
 }
@@ -44,6 +49,9 @@ static inline bool span_first(struct db *db, int64_t handler, enum span_state st
     return span_next(db, handler, state, rank, 0, last_rank, out);
 }
 
+/* How many jobs a worker has claimed, of all handlers. */
+int64_t count_claimed(struct db *db, int64_t worker);
+
 /* For jobs that are new to the handler. */
 void span_add(struct change *change, const struct span *span);
 
@@ -66,7 +74,3 @@ void span_set(struct change *change, const struct span *stored, struct span part
 
 /* Makes ready the spans that wait for one of these jobs. A claim checks their turn again. */
 void spans_unblock(struct change *change, int64_t handler, int64_t first, int64_t last);
-
-/* The latest unfinished job in the chain of one key that ends with `job`; or 0. `cache` starts as
- * zero, and saves looking up the same finished span again. */
-int64_t spans_find_unfinished(struct db *db, int64_t handler, int64_t job, struct span *cache);

@@ -1,5 +1,7 @@
 /* Lists jobs. They are copied out in small helpings and visited between transactions, so a slow
  * reader of the output never holds up the log's checkpoints. */
+#include "backends/sqlite/format/ids.h"
+#include "backends/sqlite/jobs/chains.h"
 #include "backends/sqlite/queries/health.h"
 #include "backends/sqlite/queries/walk.h"
 #include "job/clock.h"
@@ -57,7 +59,7 @@ static void add_history(struct helping *helping, const struct span *span, int64_
 }
 
 static char *explain(struct helping *helping, const struct span *span, int64_t previous,
-                     const errand_job_info *info) {
+                     int64_t twin, const errand_job_info *info) {
     struct db *db = helping->db;
     struct obstacles obstacles = {.until_ms = span->rank, .suspect = span->state == SPAN_SUSPECT};
     if (info->handler && !state_is_finished(span->state))
@@ -66,9 +68,11 @@ static char *explain(struct helping *helping, const struct span *span, int64_t p
         obstacles.paused =
             db_run(db, "SELECT paused FROM errand_handlers WHERE id = ?", number(span->handler));
         obstacles.no_worker = count_workers(helping->store, db, info->handler) == 0;
-        int64_t blocker = spans_find_unfinished(db, span->handler, previous, &(struct span){0});
+        struct chain_search search = {db, span->handler, .until_ms = INT64_MAX};
+        int64_t blocker = chain_find_unfinished(&search, LINK_KEY, previous);
+        blocker = blocker ? blocker : chain_find_unfinished(&search, LINK_TWIN, twin);
         if (blocker)
-            id_format(&obstacles.blocker, blocker);
+            id_look_up(db, blocker, &obstacles.blocker);
     }
     return explain_wait(helping->store->base.settings, info, &obstacles);
 }
@@ -88,12 +92,14 @@ enum {
     PERCENT,
     NOTE,
     TRACESTATE,
+    TAG,
+    TWIN,
 };
 
 static void add_job(struct helping *helping, const struct span *span, sqlite3_stmt *row) {
     int64_t job = sqlite3_column_int64(row, ID);
     errand_id *id = own(helping, g_new(errand_id, 1));
-    id_format(id, job);
+    id_format(id, (struct job_name){job, sqlite3_column_int64(row, TAG)});
     bool has_progress = sqlite3_column_type(row, PERCENT) != SQLITE_NULL;
     errand_job_info info = {
         .id = id->text,
@@ -119,7 +125,8 @@ static void add_job(struct helping *helping, const struct span *span, sqlite3_st
     if (helping->walk.filter->details) {
         add_history(helping, span, job, &info);
         int64_t previous = sqlite3_column_int64(row, PREVIOUS);
-        info.waiting_for = own(helping, explain(helping, span, previous, &info));
+        info.waiting_for =
+            own(helping, explain(helping, span, previous, sqlite3_column_int64(row, TWIN), &info));
     }
     g_array_append_val(helping->jobs, info);
 }
@@ -131,7 +138,7 @@ static void add_jobs(struct helping *helping, const struct span *part) {
                  " (SELECT error FROM errand_failures f WHERE handler = ?1 AND job = j.id"
                  "  AND error NOT NULL ORDER BY f.id DESC LIMIT 1), result, r.job AND result IS "
                  "NULL, percent, note,"
-                 " tracestate"
+                 " tracestate, tag, twin"
                  " FROM errand_handlers h CROSS JOIN errand_queues q CROSS JOIN errand_jobs j"
                  " LEFT JOIN errand_results r ON r.handler = ?1 AND r.job = j.id"
                  " LEFT JOIN errand_progress p ON p.handler = ?1 AND p.job = j.id"

@@ -120,18 +120,15 @@ errand_status sqlite_workers(struct backend *backend, errand_worker_visitor visi
     errand_status status = store_begin_read(store, &db);
     if (status)
         return status;
-    sqlite3_stmt *row =
-        db_query(db,
-                 "SELECT w.id, seat, name, trim(handlers, ','), started,"
-                 " (SELECT sum(last - first + 1) FROM errand_handlers h CROSS JOIN errand_spans"
-                 "  INDEXED BY errand_spans_by_state ON handler = h.id"
-                 "  WHERE state BETWEEN ? AND ? AND rank = w.id)"
-                 " FROM errand_workers w WHERE ended IS NULL",
-                 number(SPAN_RUNNING), number(SPAN_CANCELLING));
+    sqlite3_stmt *row = db_prepare(db,
+                                   "SELECT id, seat, name, trim(handlers, ','), started"
+                                   " FROM errand_workers WHERE ended IS NULL",
+                                   NULL);
     while (db_step(db, row))
         if (is_present(store, row))
             visit(&(errand_worker_info){column_text(row, 2), column_text(row, 3),
-                                        sqlite3_column_int64(row, 4), sqlite3_column_int64(row, 5)},
+                                        sqlite3_column_int64(row, 4),
+                                        count_claimed(db, sqlite3_column_int64(row, 0))},
                   context);
     return store_end_read(store);
 }

@@ -1,5 +1,7 @@
 #include "backends/sqlite/queries/walk.h"
 
+#include "backends/sqlite/format/ids.h"
+
 #include <string.h>
 
 enum { SCAN_JOBS = 1000, SCAN_BYTES = 4 << 20 };
@@ -47,7 +49,7 @@ static void next_handler(struct walk *walk, struct db *db) {
 static bool next_by_id(struct walk *walk, struct db *db, struct span *stored, struct span *part) {
     struct place *place = &walk->place;
     while ((size_t)place->state < walk->filter->id_count) {
-        int64_t job = id_parse(&walk->filter->ids[place->state++]);
+        int64_t job = id_find(db, &walk->filter->ids[place->state++]);
         if (span_find(db, place->handler, job, stored)) {
             *part = *stored;
             part->first = part->last = job;

@@ -1,4 +1,5 @@
 /* Resolves futures when jobs finish, in whichever process. The thread starts with the first one. */
+#include "backends/sqlite/format/ids.h"
 #include "backends/sqlite/queries/walk.h"
 #include "backends/sqlite/store.h"
 #include "job/outcomes.h"
@@ -7,10 +8,14 @@
 /* In case a worker died between its commit and the bell. */
 enum { RECHECK_US = 1000000, HELPING_BYTES = 4 << 20 };
 
+/* A restore can take away a job that is awaited, so each pass makes sure of a few again. */
+enum { RECHECKED_JOBS = 8 };
+
 struct watcher {
-    int64_t job;
+    int64_t job, tag;
     const char *handler; /* in `names`; or NULL for any */
     errand_future *future;
+    bool was_found;
 };
 
 struct watchers {
@@ -35,6 +40,7 @@ struct scan {
     int64_t handler; /* 0 while no worker has registered it */
     struct span span;
     size_t bytes;
+    int rechecked;
 };
 
 static void look_up_handler(struct scan *scan, const struct watcher *watcher) {
@@ -70,7 +76,7 @@ static void add_outcome(struct scan *scan, const struct watcher *watcher, errand
 }
 
 /* True if the watcher has its answer. */
-static bool check(struct scan *scan, const struct watcher *watcher, GArray *outcomes) {
+static bool check(struct scan *scan, struct watcher *watcher, GArray *outcomes) {
     if (errand_future_is_done(watcher->future)) { /* its owner lost interest */
         errand_future_unref(watcher->future);
         return true;
@@ -85,8 +91,15 @@ static bool check(struct scan *scan, const struct watcher *watcher, GArray *outc
     struct span *span = &scan->span;
     bool known = (span->first && span->first <= watcher->job && watcher->job <= span->last) ||
                  span_find(scan->db, scan->handler, watcher->job, span);
-    if (known && !state_is_finished(span->state))
+    bool waits = known && !state_is_finished(span->state);
+    if (waits && watcher->was_found && scan->rechecked >= RECHECKED_JOBS)
         return false;
+    known = known && id_is_stored(scan->db, (struct job_name){watcher->job, watcher->tag});
+    if (waits && known) {
+        watcher->was_found = true;
+        scan->rechecked++;
+        return false;
+    }
     errand_state state = !known                        ? ERRAND_STATE_ANY
                          : span->state == SPAN_DELETED ? ERRAND_STATE_CANCELLED
                                                        : public_state(span, 0);
@@ -156,7 +169,8 @@ errand_status sqlite_watch(struct backend *backend, const char *handler, const e
     errand_status status = watchers->started ? ERRAND_OK : start(watchers);
     const char *name = handler ? g_string_chunk_insert_const(watchers->names, handler) : NULL;
     for (size_t i = 0; i < count && !status; i++) {
-        struct watcher watcher = {id_parse(&ids[i]), name, errand_future_ref(futures[i])};
+        struct job_name job = id_parse(&ids[i]);
+        struct watcher watcher = {job.job, job.tag, name, .future = errand_future_ref(futures[i])};
         g_array_append_val(watchers->added, watcher);
     }
     pthread_mutex_unlock(&watchers->lock);

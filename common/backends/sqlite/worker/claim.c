@@ -1,112 +1,65 @@
-/* Takes one handler's next jobs.
- *
- * Each keyed job names the job of its key before it. It may be claimed once that one has finished,
- * or by the worker that holds it. Otherwise it is set aside until then, so that no claim passes
- * over it twice. */
-#include "backends/sqlite/worker/held.h"
+/* Takes one handler's next jobs. */
+#include "backends/sqlite/format/ids.h"
+#include "backends/sqlite/worker/turns.h"
 #include "job/rate.h"
 
-enum {
-    /* What one transaction does besides claiming, so that the write lock is never held for long. */
-    STEP_SPANS = 500,
-    STEP_JOBS = 4000,
-    /* A job that runs out of turn waits this long for another worker to let go of its key. */
-    KEY_RECHECK_MS = 100,
-};
+/* What one handler may do in a transaction besides claiming, so that the write lock is never held
+ * for long. Once many handlers have made it long all the same, each does only a little. */
+enum { STEP_SPANS = 500, STEP_JOBS = 4000, A_LITTLE = 16 };
 
-enum { ID, CREATED, KEY, PREVIOUS, TRACEPARENT, PAYLOAD, TRACESTATE };
+enum { ID, CREATED, TAG, KEY, PREVIOUS, UNIQUE, TWIN, TRACEPARENT, TRACESTATE, PAYLOAD };
 
 struct claiming {
-    struct worker *worker;
     struct change *change;
-    struct subscription *subscription;
     struct claim *claim;
+    struct turns turns;
     size_t room, bytes;
-    int64_t passed; /* jobs set aside */
-    bool has_blocked, revived_are_running;
-    GHashTable *others_keys; /* loaded when first needed */
-    struct span finished;    /* see spans_find_unfinished() */
+    int passed; /* jobs set aside */
+    bool has_blocked, must_pause;
 };
+
+static bool is_enough(const struct change *change, int done, int most) {
+    return done >= most || (done > 0 && done % A_LITTLE == 0 && change_is_long(change));
+}
 
 static bool has_room(const struct claiming *claiming) {
     return claiming->claim->jobs.count < claiming->room &&
-           claiming->bytes < claiming->claim->bytes && claiming->passed < STEP_JOBS;
+           claiming->bytes < claiming->claim->bytes && !claiming->must_pause;
 }
 
-static bool is_running_elsewhere(struct claiming *claiming, const char *key) {
-    if (!claiming->others_keys) {
-        struct db *db = claiming->change->db;
-        claiming->others_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        sqlite3_stmt *keys =
-            db_query(db,
-                     "SELECT key FROM errand_spans INDEXED BY errand_spans_by_state"
-                     " CROSS JOIN errand_jobs ON id BETWEEN first AND last"
-                     " WHERE handler = ? AND state BETWEEN ? AND ? AND rank != ? AND key NOT NULL",
-                     number(claiming->subscription->handler), number(SPAN_RUNNING),
-                     number(SPAN_CANCELLING), number(claiming->worker->id));
-        while (db_step(db, keys))
-            g_hash_table_add(claiming->others_keys, g_strdup(column_text(keys, 0)));
+static struct candidate read_candidate(const struct claiming *claiming, sqlite3_stmt *row) {
+    struct candidate candidate = {sqlite3_column_int64(row, ID), column_text(row, KEY),
+                                  .unique = column_text(row, UNIQUE)};
+    if (candidate.key) {
+        candidate.previous = sqlite3_column_int64(row, PREVIOUS);
+        candidate.holding = holding_find(claiming->turns.subscription, candidate.key);
     }
-    return g_hash_table_contains(claiming->others_keys, key);
+    if (candidate.unique)
+        candidate.twin = sqlite3_column_int64(row, TWIN);
+    return candidate;
 }
 
-/* The job that this one must wait for, or 0. */
-static int64_t find_blocker(struct claiming *claiming, const struct span *source, int64_t previous,
-                            const struct holding *holding) {
-    bool may_follow = holding && holding->count < claiming->claim->key_depth;
-    /* An earlier job of this span has just been claimed or set aside. */
-    int64_t blocker = previous >= source->first || (holding && holding->latest == previous)
-                          ? previous
-                          : spans_find_unfinished(claiming->change->db, source->handler, previous,
-                                                  &claiming->finished);
-    return may_follow && holding->latest == blocker ? 0 : blocker;
-}
-
-static errand_job *read_job(struct claiming *claiming, const struct span *source, sqlite3_stmt *row,
-                            const char *key) {
-    struct worker *worker = claiming->worker;
+static void take(struct claiming *claiming, const struct span *source, sqlite3_stmt *row,
+                 const struct candidate *candidate) {
+    struct worker *worker = claiming->turns.worker;
+    struct subscription *subscription = claiming->turns.subscription;
     struct submitted submitted = {.payload = sqlite3_column_blob(row, PAYLOAD),
-                                  .key = key,
-                                  .traceparent = column_text(row, TRACEPARENT),
-                                  .tracestate = column_text(row, TRACESTATE)};
+                                  .key = candidate->key,
+                                  .traceparent = column_text(row, TRACEPARENT)};
     submitted.size = sqlite3_column_bytes(row, PAYLOAD);
+    submitted.tracestate = submitted.traceparent ? column_text(row, TRACESTATE) : NULL;
     errand_job *job = job_create(sizeof(struct sqlite_job), &worker->store->base,
-                                 claiming->subscription->settings, &submitted);
+                                 subscription->settings, &submitted);
+    id_format(&job->submitted.id,
+              (struct job_name){candidate->job, sqlite3_column_int64(row, TAG)});
     job->due_ms = source->due_ms ? source->due_ms : sqlite3_column_int64(row, CREATED);
     job->attempts_spent = (int)source->attempts;
     job->crashes = claiming->claim->is_isolated ? 0 : (int)source->crashes;
+    sqlite_job(job)->number = candidate->job;
     sqlite_job(job)->worker = worker->id;
-    return job;
-}
-
-/* Claims the job in `row` and returns false, or says in `aside` where it is to wait. */
-static bool must_wait(struct claiming *claiming, const struct edit *edit, const struct span *source,
-                      sqlite3_stmt *row, struct span *aside) {
-    const char *key = column_text(row, KEY);
-    struct holding *holding = key ? holding_find(claiming->subscription, key) : NULL;
-    int64_t previous = key ? sqlite3_column_int64(row, PREVIOUS) : 0;
-    int64_t blocker = previous ? find_blocker(claiming, source, previous, holding) : 0;
-    if (blocker) {
-        /* Behind a neighbour that is set aside too, it joins that one's span. */
-        bool joins = edit->pending.state == SPAN_BLOCKED && edit->pending.last == blocker &&
-                     blocker + 1 == sqlite3_column_int64(row, ID);
-        *aside = span_as(*source, SPAN_BLOCKED, joins ? edit->pending.rank : blocker);
-        aside->chained = true;
-        return true;
-    }
-    if (key && (source->revived || claiming->revived_are_running) &&
-        is_running_elsewhere(claiming, key)) {
-        *aside = span_as(*source, SPAN_RETRYING, claiming->change->now_ms + KEY_RECHECK_MS);
-        return true;
-    }
-
-    errand_job *job = read_job(claiming, source, row, key);
-    sqlite_job(job)->number = sqlite3_column_int64(row, ID);
-    id_format(&job->submitted.id, sqlite_job(job)->number);
-    held_add(claiming->worker, claiming->subscription, holding, job);
+    held_add(worker, subscription, candidate->holding, job);
     claiming->bytes += job->submitted.size;
     job_list_push(&claiming->claim->jobs, job);
-    return false;
 }
 
 static void flush_taken(struct edit *edit, struct span *taken, int64_t next) {
@@ -118,7 +71,7 @@ static void flush_taken(struct edit *edit, struct span *taken, int64_t next) {
 
 static void claim_span(struct claiming *claiming, const struct span *source, enum span_state as) {
     struct change *change = claiming->change;
-    struct span taken = span_as(*source, as, claiming->worker->id);
+    struct span taken = span_as(*source, as, claiming->turns.worker->id);
     taken.last = taken.first - 1;
     if (claiming->claim->is_isolated) {
         taken.suspicions = ABOVE_SUSPICION;
@@ -128,26 +81,35 @@ static void claim_span(struct claiming *claiming, const struct span *source, enu
 
     struct edit edit;
     edit_begin(&edit, change, source);
-    sqlite3_stmt *row =
-        db_query(change->db,
-                 "SELECT id, created, key, previous, traceparent, payload, tracestate"
-                 " FROM errand_jobs WHERE id BETWEEN ? AND ?",
-                 number(source->first), number(source->last));
+    sqlite3_stmt *row = db_query(change->db,
+                                 "SELECT id, created, tag, key, previous, unique_key, twin,"
+                                 " traceparent, tracestate, payload"
+                                 " FROM errand_jobs WHERE id BETWEEN ? AND ?",
+                                 number(source->first), number(source->last));
     for (int64_t job = source->first; job <= source->last && has_room(claiming); job++) {
         if (!db_step(change->db, row)) {
             db_fail(change->db, ERRAND_UNAVAILABLE, "the database is damaged: a job is missing");
             break;
         }
+        struct candidate candidate = read_candidate(claiming, row);
         struct span aside;
-        if (!must_wait(claiming, &edit, source, row, &aside)) {
+        enum turn turn = candidate.key || candidate.unique
+                             ? turn_of(&claiming->turns, &edit, source, &candidate, &aside)
+                             : TURN_NOW;
+        if (turn == TURN_NOW) {
+            take(claiming, source, row, &candidate);
             last_taken = taken.last = job;
             continue;
+        }
+        if (turn == TURN_UNKNOWN) {
+            claiming->must_pause = true;
+            break;
         }
         aside.first = job;
         aside.last = job = source->chained ? source->last : job;
         flush_taken(&edit, &taken, job + 1);
         edit_set(&edit, aside);
-        claiming->passed++;
+        claiming->must_pause = is_enough(change, ++claiming->passed, STEP_JOBS);
     }
     sqlite3_reset(row);
     flush_taken(&edit, &taken, 0);
@@ -162,7 +124,7 @@ static void claim_span(struct claiming *claiming, const struct span *source, enu
 static int64_t promote_due(struct change *change, int64_t handler, enum span_state state) {
     struct span span;
     for (int i = 0; span_first(change->db, handler, state, 0, INT64_MAX, &span); i++) {
-        if (span.rank > change->now_ms || i == STEP_SPANS)
+        if (span.rank > change->now_ms || is_enough(change, i, STEP_SPANS))
             return span.rank;
         span_set(change, &span, span_as_ready(span));
     }
@@ -174,7 +136,7 @@ static bool acquit(struct change *change, int64_t handler) {
     struct span span;
     for (int i = 0; span_first(change->db, handler, SPAN_SUSPECT, INT64_MIN, INT64_MAX, &span);
          i++) {
-        if (i == STEP_SPANS)
+        if (is_enough(change, i, STEP_SPANS))
             return false;
         struct span acquitted = span;
         acquitted.suspicions = acquitted.crashes = 0;
@@ -190,12 +152,12 @@ static bool claim_ready(struct claiming *claiming) {
     for (size_t spans = 0; has_room(claiming); spans++) {
         if (spans == STEP_SPANS + claiming->room)
             return false;
-        if (!span_first(claiming->change->db, claiming->subscription->handler,
+        if (!span_first(claiming->change->db, claiming->turns.subscription->handler,
                         alone ? SPAN_SUSPECT : SPAN_READY, INT64_MIN, INT64_MAX, &span))
             break;
         claim_span(claiming, &span, alone ? SPAN_TRIAL : SPAN_RUNNING);
     }
-    return claiming->passed < STEP_JOBS;
+    return !claiming->must_pause;
 }
 
 struct survey {
@@ -209,15 +171,15 @@ static bool has(const struct survey *survey, enum span_state state) {
     return survey->states >> state & 1;
 }
 
-static struct survey survey_of(struct db *db, int64_t handler, int64_t worker) {
+static struct survey survey_of(struct db *db, int64_t handler) {
     sqlite3_stmt *row =
         db_query(db,
                  "SELECT paused, pace,"
                  " (SELECT sum(1 << state) FROM errand_counts WHERE handler = ?1 AND jobs > 0),"
                  " EXISTS (SELECT 1 FROM errand_spans INDEXED BY errand_spans_by_state"
-                 "  WHERE handler = ?1 AND state BETWEEN ?2 AND ?3 AND rank != ?4 AND revived)"
+                 "  WHERE handler = ?1 AND state BETWEEN ?2 AND ?3 AND revived)"
                  " FROM errand_handlers WHERE id = ?1",
-                 number(handler), number(SPAN_RUNNING), number(SPAN_CANCELLING), number(worker));
+                 number(handler), number(SPAN_RUNNING), number(SPAN_CANCELLING));
     struct survey survey = {0};
     while (db_step(db, row))
         survey = (struct survey){sqlite3_column_int(row, 0),
@@ -235,7 +197,7 @@ int64_t claim_jobs(struct worker *worker, struct change *change, struct subscrip
                    struct claim *claim) {
     struct db *db = change->db;
     int64_t handler = subscription->handler;
-    struct survey survey = survey_of(db, handler, worker->id);
+    struct survey survey = survey_of(db, handler);
     if (has(&survey, SPAN_CANCELLING))
         held_stop_cancelled(worker, subscription);
     int64_t delayed_ms =
@@ -252,16 +214,16 @@ int64_t claim_jobs(struct worker *worker, struct change *change, struct subscrip
     /* Or a backlog would take every turn that the rate gives. */
     bool is_suspects_turn = rate.count && rate_is_open && has_suspect(db, handler);
     size_t wanted = is_suspects_turn && !claim->is_trial ? 0 : claim->room;
-    struct claiming claiming = {worker,
-                                change,
-                                subscription,
+    struct claiming claiming = {change,
                                 claim,
+                                {worker, subscription, claim, change->now_ms,
+                                 survey.revived_are_running,
+                                 .search = {db, handler, .until_ms = change->until_ms}},
                                 .room = rate_allows(rate, &survey.pace, change->now_ms, wanted),
-                                .has_blocked = has(&survey, SPAN_BLOCKED),
-                                .revived_are_running = survey.revived_are_running};
+                                .has_blocked = has(&survey, SPAN_BLOCKED)};
     if (!claim_ready(&claiming))
         next_ms = change->now_ms;
-    g_clear_pointer(&claiming.others_keys, g_hash_table_unref);
+    turns_finish(&claiming.turns);
 
     /* The engine stops all handlers for a suspect, so it is told only of one that may start. */
     claim->has_suspect = !claim->is_isolated && rate_is_open && has_suspect(db, handler);

@@ -7,13 +7,30 @@
 /* The engine's thread also keeps the timeouts, so it does not wait long for the write lock. */
 enum { EXCHANGE_WAIT_MS = 100 };
 
-static void rejoin_if_given_up(struct worker *worker, struct change *change) {
-    bool is_member = db_run(change->db, "SELECT ended IS NULL FROM errand_workers WHERE id = ?",
-                            number(worker->id));
-    if (is_member || change->db->status)
-        return;
+static void rejoin(struct worker *worker, struct change *change) {
     held_disown(worker);
     worker->id = worker_enlist(worker, change);
+}
+
+/* In an older copy of the file, its id may be another worker's. */
+static void rejoin_if_given_up(struct worker *worker, struct change *change) {
+    bool is_member =
+        db_run(change->db, "SELECT ended IS NULL FROM errand_workers WHERE id = ? AND name = ?",
+               number(worker->id), text(worker->name));
+    if (!is_member && !change->db->status)
+        rejoin(worker, change);
+}
+
+/* An older copy that is written over the file, as by the SQLite shell's .restore, may say that this
+ * worker has jobs which it finished long ago. SQLite gives the file a new schema version then.
+ * Returns that version. */
+static int64_t rejoin_if_restored(struct worker *worker, struct change *change) {
+    int64_t version = db_execute(change->db, "PRAGMA schema_version");
+    if (version != worker->schema_version && !held_are_as_stored(worker) && !change->db->status) {
+        worker_dismiss(change, worker->id, false);
+        rejoin(worker, change);
+    }
+    return version;
 }
 
 /* This can take a while after an outage, so it holds no write lock. */
@@ -44,6 +61,7 @@ errand_status sqlite_exchange(struct backend *backend, struct exchange *exchange
     for (errand_job *job = exchange->settled.first; job; job = job->next)
         held_remove(worker, job);
     settle(worker, &change, &exchange->settled);
+    int64_t schema_version = rejoin_if_restored(worker, &change);
     uint32_t last_commit = log_last_commit(&worker->db);
     bool has_claimed = false;
     for (size_t i = 0; i < worker->count; i++) {
@@ -66,9 +84,11 @@ errand_status sqlite_exchange(struct backend *backend, struct exchange *exchange
         exchange->next_ms = INT64_MAX;
         return status;
     }
+    worker->schema_version = schema_version;
     if (worker->id != old_id)
         report(backend->settings, ERRAND_LEVEL_WARNING, "worker",
-               "this worker stopped answering and was given up; its jobs went to others");
+               "this worker stopped answering and was given up, or the file was restored; "
+               "the jobs that it held went back to their queues");
     job_list_destroy_jobs(&exchange->settled);
     for (size_t i = 0; i < worker->count; i++)
         worker->subscriptions[i].health_version = exchange->claims[i].health.version;

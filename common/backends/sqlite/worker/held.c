@@ -1,5 +1,7 @@
 #include "backends/sqlite/worker/held.h"
 
+#include "backends/sqlite/format/ids.h"
+
 #include <string.h>
 
 struct holding *holding_find(const struct subscription *subscription, const char *key) {
@@ -58,6 +60,26 @@ void held_stop_cancelled(struct worker *worker, const struct subscription *subsc
     for (struct span span = {0}; span_next(&worker->db, subscription->handler, SPAN_CANCELLING, me,
                                            span.last + 1, me, &span);)
         stop_span(worker, subscription, &span);
+}
+
+static bool is_stored_as_claimed(struct worker *worker, const errand_job *job) {
+    struct span span;
+    return span_find(&worker->db, subscription_of(worker, job)->handler,
+                     id_find(&worker->db, &job->submitted.id), &span) &&
+           state_is_claimed(span.state) && span.rank == worker->id;
+}
+
+bool held_are_as_stored(struct worker *worker) {
+    int64_t count = 0;
+    for (guint i = 0; i < worker->held->len; i++) {
+        const errand_job *job = worker->held->pdata[i];
+        if (sqlite_job(job)->worker != worker->id)
+            continue;
+        if (!is_stored_as_claimed(worker, job))
+            return false;
+        count++;
+    }
+    return count == count_claimed(&worker->db, worker->id);
 }
 
 void held_disown(struct worker *worker) {

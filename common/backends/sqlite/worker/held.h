@@ -21,5 +21,8 @@ void held_remove(struct worker *worker, errand_job *job);
 /* Asks those to stop that someone has cancelled. */
 void held_stop_cancelled(struct worker *worker, const struct subscription *subscription);
 
+/* Whether the file says that this worker has claimed these jobs, and no others. */
+bool held_are_as_stored(struct worker *worker);
+
 /* The worker was given up: asks all to stop, and lets no new claim follow them. */
 void held_disown(struct worker *worker);

@@ -80,25 +80,30 @@ static void delete_unused_jobs(struct db *db, int64_t first, int64_t last) {
 
 /* A span that was itself put off answers for the rest of the way, or each job of a long chain would
  * walk all of it. */
-static bool leads_to_unfinished(struct change *change, int64_t handler, int64_t job,
-                                struct span *cache) {
+static bool leads_to_unfinished(struct change *change, struct chain_search *search, enum link link,
+                                int64_t job) {
     struct span span;
-    if (!span_find(change->db, handler, job, &span))
+    if (!job || !span_find(change->db, search->handler, job, &span))
         return false;
     return (span.state == SPAN_DELETED && span.rank > change->now_ms) ||
-           spans_find_unfinished(change->db, handler, job, cache);
+           chain_find_unfinished(search, link, job) != 0;
 }
 
-/* Later jobs find their way to an unfinished one of their key through these. */
+/* Later jobs find their way to an unfinished one of their key or unique key through these. */
 static bool links_a_chain(struct change *change, const struct span *span) {
     struct db *db = change->db;
-    sqlite3_stmt *rows = db_query(
-        db, "SELECT previous FROM errand_jobs WHERE id BETWEEN ?1 AND ?2 AND previous < ?1",
-        number(span->first), number(span->last));
-    struct span cache = {0};
+    struct chain_search search = {db, span->handler, .until_ms = change->until_ms};
+    if (span_stand_in(span))
+        return leads_to_unfinished(change, &search, LINK_TWIN, span_stand_in(span));
+    sqlite3_stmt *rows = db_query(db,
+                                  "SELECT iif(previous < ?1, previous, 0), iif(twin < ?1, twin, 0)"
+                                  " FROM errand_jobs"
+                                  " WHERE id BETWEEN ?1 AND ?2 AND (previous < ?1 OR twin < ?1)",
+                                  number(span->first), number(span->last));
     bool links = false;
     while (!links && db_step(db, rows))
-        links = leads_to_unfinished(change, span->handler, sqlite3_column_int64(rows, 0), &cache);
+        links = leads_to_unfinished(change, &search, LINK_KEY, sqlite3_column_int64(rows, 0)) ||
+                leads_to_unfinished(change, &search, LINK_TWIN, sqlite3_column_int64(rows, 1));
     sqlite3_reset(rows);
     return links;
 }
@@ -117,6 +122,7 @@ static void prune_part(struct change *change, const struct span *stored, struct 
         "DELETE FROM errand_failures WHERE handler = ? AND job BETWEEN ? AND ?",
         "DELETE FROM errand_results WHERE handler = ? AND job BETWEEN ? AND ?",
         "DELETE FROM errand_progress WHERE handler = ? AND job BETWEEN ? AND ?",
+        "DELETE FROM errand_awaited WHERE handler = ? AND job BETWEEN ? AND ?",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
         db_run(db, details[i], number(part.handler), number(part.first), number(part.last));

@@ -1,6 +1,8 @@
 /* The handlers that this worker runs, and what the database says of them. */
 #include "backends/sqlite/worker/worker.h"
 
+#include <string.h>
+
 static struct subscription *find(const struct worker *worker,
                                  const struct handler_settings *settings) {
     for (size_t i = 0; i < worker->count; i++)
@@ -40,6 +42,7 @@ void subscriptions_store(struct worker *worker, struct change *change, int64_t i
         struct subscription *subscription = &worker->subscriptions[i];
         subscription->handler = handler_register(change, subscription->settings);
         subscription->health_version = 0;
+        memset(subscription->shortcuts, 0, sizeof subscription->shortcuts);
         db_run(db, "UPDATE errand_handlers SET keep = ? WHERE id = ?",
                number(worker->store->base.settings->keep_ms), number(subscription->handler));
         g_string_append_printf(names, "%s,", subscription->settings->name);

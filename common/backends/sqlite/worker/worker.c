@@ -7,11 +7,15 @@
 enum { LEAVE_WAIT_MS = 1000, PROGRESS_WAIT_MS = 1000 };
 
 int64_t worker_enlist(struct worker *worker, struct change *change) {
-    int64_t id = db_run(change->db,
-                        "INSERT INTO errand_workers (name, handlers, seat, started, format)"
-                        " VALUES (?, ',', ?, ?, ?) RETURNING id",
-                        text(worker->name), number(worker->seat), number(change->now_ms),
-                        number(FORMAT_VERSION));
+    /* Its new id is above its last, even if an older copy of the file has been put back. */
+    int64_t last_id =
+        db_execute(change->db, "SELECT seq FROM sqlite_sequence WHERE name = 'errand_workers'");
+    int64_t id = MAX(last_id, worker->id) + 1;
+    db_run(change->db,
+           "INSERT INTO errand_workers (id, name, handlers, seat, started, format)"
+           " VALUES (?, ?, ',', ?, ?, ?)",
+           number(id), text(worker->name), number(worker->seat), number(change->now_ms),
+           number(FORMAT_VERSION));
     subscriptions_store(worker, change, id);
     struct seat *seat = &worker->store->file.board.shared->seats[worker->seat];
     seat->silent_rounds = 0;

@@ -1,6 +1,7 @@
 /* This process as one of the database's workers. */
 #pragma once
 
+#include "backends/sqlite/jobs/chains.h"
 #include "backends/sqlite/store.h"
 
 /* A job that this worker has claimed. */
@@ -15,11 +16,17 @@ static inline struct sqlite_job *sqlite_job(const errand_job *job) {
     return (struct sqlite_job *)job;
 }
 
+/* Every job in a chain from `from` back to `to`, but for that last, was found to be finished. */
+struct shortcut {
+    int64_t from, to;
+};
+
 struct subscription {
     const struct handler_settings *settings;
     int64_t handler;
     GHashTable *holdings;    /* by key; see held.h */
     uint64_t health_version; /* of what errand_health holds */
+    struct shortcut shortcuts[LINKS];
 };
 
 struct worker {
@@ -36,7 +43,8 @@ struct worker {
 
     /* The engine's thread only. */
     struct db db;
-    GPtrArray *held; /* claimed jobs */
+    GPtrArray *held;        /* claimed jobs */
+    int64_t schema_version; /* SQLite's, at the last exchange */
 };
 
 errand_status sqlite_subscribe(struct backend *backend,
