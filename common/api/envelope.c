@@ -19,6 +19,7 @@ errand_request envelope_wrap(const errand_request *request, const errand_id *id,
         .size = envelope->len,
         .key = key ? g_string_chunk_insert(strings, key) : NULL,
         .traceparent = request->traceparent,
+        .tracestate = request->tracestate,
     };
 }
 
@@ -38,6 +39,7 @@ bool envelope_unwrap(const errand_job *job, GStringChunk *strings, errand_reques
                                 .size = job->submitted.size - (end + 1 - job->submitted.payload),
                                 .key = key ? key + 1 : NULL,
                                 .at_ms = g_ascii_strtoll(fields[DUE], NULL, 10),
-                                .traceparent = job->submitted.traceparent};
+                                .traceparent = job->submitted.traceparent,
+                                .tracestate = job->submitted.tracestate};
     return true;
 }

@@ -4,12 +4,55 @@
 #include "api/validate.h"
 #include "job/feature.h"
 #include "job/names.h"
+#include "text/trace.h"
 
 #include <string.h>
 
 errand_status errand_validate_request(errand *e, const errand_request *request) {
     errand_status status = handle_check(e);
     return status ? status : validate_requests(e->backend, request, 1);
+}
+
+/* A copy of a submission's requests, made only if a trace context has to be rewritten. */
+struct rewritten {
+    errand_request *requests;
+    GStringChunk *strings;
+};
+
+static const char *keep(struct rewritten *copy, const char *text) {
+    return text ? g_string_chunk_insert_const(copy->strings, text) : NULL;
+}
+
+static struct rewritten normalize_traces(const errand_request *requests, size_t count) {
+    struct rewritten copy = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *parent = requests[i].traceparent, *state = requests[i].tracestate;
+        if (!parent && !state)
+            continue;
+        struct trace_room room;
+        trace_normalize(&parent, &state, &room);
+        if (parent == requests[i].traceparent && state == requests[i].tracestate)
+            continue;
+        if (!copy.requests)
+            copy = (struct rewritten){g_memdup2(requests, count * sizeof *requests),
+                                      g_string_chunk_new(sizeof room)};
+        copy.requests[i].traceparent = keep(&copy, parent);
+        copy.requests[i].tracestate = keep(&copy, state);
+    }
+    return copy;
+}
+
+static errand_status put(errand *e, struct submission submission) {
+    struct rewritten copy = normalize_traces(submission.requests, submission.count);
+    if (copy.requests)
+        submission.requests = copy.requests;
+    errand_status status = e->outbox ? outbox_put(e->outbox, &submission)
+                                     : e->backend->ops->put(e->backend, &submission);
+    if (copy.requests) {
+        g_free(copy.requests);
+        g_string_chunk_free(copy.strings);
+    }
+    return status;
 }
 
 static errand_status submit(errand *e, struct submission submission) {
@@ -30,8 +73,7 @@ static errand_status submit(errand *e, struct submission submission) {
     g_autofree errand_id *unwanted = submission.ids ? NULL : g_new0(errand_id, submission.count);
     if (unwanted)
         submission.ids = unwanted;
-    return e->outbox ? outbox_put(e->outbox, &submission)
-                     : e->backend->ops->put(e->backend, &submission);
+    return put(e, submission);
 }
 
 errand_status errand_submit_many(errand *e, const errand_request *requests, size_t count,

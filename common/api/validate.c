@@ -2,6 +2,7 @@
 
 #include "job/feature.h"
 #include "job/names.h"
+#include "text/trace.h"
 
 #include <string.h>
 
@@ -15,14 +16,8 @@ static errand_status check_key(const char *what, const char *key) {
 }
 
 static errand_status check_traceparent(const char *traceparent) {
-    static const char form[] = "xx-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx-xxxxxxxxxxxxxxxx-xx";
-    for (size_t i = 0; i < sizeof form; i++) {
-        char c = traceparent[i];
-        if (form[i] == 'x' ? !g_ascii_isxdigit(c) || g_ascii_isupper(c) : c != form[i])
-            return errand_fail(ERRAND_INVALID,
-                               "a traceparent has the form %s, in lower-case hexadecimal", form);
-    }
-    return ERRAND_OK;
+    const char *fault = traceparent_fault(traceparent);
+    return fault ? errand_fail(ERRAND_INVALID, "the traceparent %s", fault) : ERRAND_OK;
 }
 
 static errand_status check_time(const struct backend *backend, const errand_request *request) {
