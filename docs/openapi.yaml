@@ -19,6 +19,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/queueName"
         - $ref: "#/components/parameters/traceparent"
+        - $ref: "#/components/parameters/tracestate"
         - $ref: "#/components/parameters/key"
         - $ref: "#/components/parameters/delay"
         - $ref: "#/components/parameters/at"
@@ -28,7 +29,7 @@ paths:
         - $ref: "#/components/parameters/resultHandler"
         - name: unique
           in: query
-          description: While a job with this text is unfinished, return its id instead.
+          description: A job with this text that has not started absorbs this one, and gives its id.
           schema: {type: string}
           example: invoice-7
       requestBody:
@@ -54,6 +55,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/queueName"
         - $ref: "#/components/parameters/traceparent"
+        - $ref: "#/components/parameters/tracestate"
         - $ref: "#/components/parameters/key"
         - $ref: "#/components/parameters/delay"
         - $ref: "#/components/parameters/at"
@@ -282,6 +284,7 @@ paths:
                   mode: {enum: [memory, sqlite, kafka]}
                   handlers: {type: array, items: {$ref: "#/components/schemas/Handler"}}
                   workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}
+        "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -303,6 +306,7 @@ paths:
                   executors: {type: array, items: {$ref: "#/components/schemas/Executor"}}
                   handlers: {type: array, items: {$ref: "#/components/schemas/Outcomes"}}
                   schedules: {type: array, items: {$ref: "#/components/schemas/Schedule"}}
+        "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -334,7 +338,18 @@ paths:
       summary: Whether the store or broker can be reached, and the worker is not shutting down.
       security: []
       responses:
-        "200": {$ref: "#/components/responses/Healthy"}
+        "200":
+          description: Jobs can be submitted here. The counts are of this worker's handlers.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [ok, handlers_down, handlers_with_long_jobs]
+                properties:
+                  ok: {const: true}
+                  handlers_down: {type: integer}
+                  handlers_with_long_jobs: {type: integer}
         "503": {$ref: "#/components/responses/Unavailable"}
 
 components:
@@ -348,7 +363,12 @@ components:
     traceparent:
       name: traceparent
       in: header
-      description: W3C trace context for the handler. A malformed one is ignored.
+      description: W3C trace context for the handler. One that is invalid or repeated is ignored.
+      schema: {type: string}
+    tracestate:
+      name: tracestate
+      in: header
+      description: Goes with a valid traceparent. Several are joined, and cut to 512 characters by whole members.
       schema: {type: string}
     key:
       name: key
@@ -424,6 +444,7 @@ components:
             required: [id]
             properties:
               id: {type: string}
+              absorbed: {$ref: "#/components/schemas/Absorbed"}
               wait_error: {type: string, description: Why the submitted job could not be waited for.}
     Outcome:
       description: The job has finished, well or badly.
@@ -435,8 +456,10 @@ components:
             required: [id, state, error, result, result_encoding, result_size]
             properties:
               id: {type: string}
+              absorbed: {$ref: "#/components/schemas/Absorbed"}
               state: {enum: [done, dead, cancelled]}
-              error: {type: [string, "null"]}
+              error: {type: [string, "null"], description: "Why it is dead, or why a done job has no result."}
+              result_dropped: {const: true, description: "It is done, but its result was over 1,000,000 bytes."}
               result: {type: [string, "null"]}
               result_encoding: {$ref: "#/components/schemas/Encoding"}
               result_size: {type: [integer, "null"]}
@@ -480,6 +503,9 @@ components:
           description: For a batch, the id of each job that is safe all the same, and null for the rest.
           type: array
           items: {type: [string, "null"]}
+    Absorbed:
+      description: Only after a submit with `unique`. Whether an earlier job took this one's place.
+      type: boolean
     Count: {type: [integer, "null"], minimum: 0}
     Time: {type: [string, "null"], format: date-time}
     State: {enum: [ready, delayed, running, done, dead, cancelled]}
@@ -490,8 +516,8 @@ components:
       type: object
       additionalProperties: false
       required: [id, handler, queue, state, attempts, error, key, priority, progress, progress_note,
-                 traceparent, created, due, finished, payload, payload_encoding, payload_size,
-                 result, result_encoding, result_size]
+                 traceparent, tracestate, created, due, finished, payload, payload_encoding,
+                 payload_size, result, result_encoding, result_size, result_dropped]
       properties:
         id: {type: string}
         handler: {type: [string, "null"], description: Null while nobody handles the queue.}
@@ -504,6 +530,7 @@ components:
         progress: {type: [integer, "null"], description: Percent.}
         progress_note: {type: [string, "null"]}
         traceparent: {type: [string, "null"]}
+        tracestate: {type: [string, "null"]}
         created: {$ref: "#/components/schemas/Time"}
         due: {$ref: "#/components/schemas/Time"}
         finished: {$ref: "#/components/schemas/Time"}
@@ -513,6 +540,7 @@ components:
         result: {type: [string, "null"]}
         result_encoding: {$ref: "#/components/schemas/Encoding"}
         result_size: {type: [integer, "null"]}
+        result_dropped: {type: boolean, description: "It is done, but its result was over 1,000,000 bytes."}
         waiting_for: {type: [string, "null"], description: Why an unfinished job is not running.}
         history:
           type: array
@@ -530,7 +558,7 @@ components:
       type: object
       additionalProperties: false
       required: [name, queue, ready, delayed, running, done, dead, cancelled, lag, oldest_age_ms,
-                 workers, paused, note]
+                 workers, paused, note, down, long_job, long_job_age_ms]
       properties:
         name: {type: [string, "null"], description: Null for a queue that nobody handles.}
         queue: {type: [string, "null"]}
@@ -544,7 +572,10 @@ components:
         oldest_age_ms: {$ref: "#/components/schemas/Count"}
         workers: {$ref: "#/components/schemas/Count"}
         paused: {type: boolean}
-        note: {enum: [no handler, paused, no worker, null]}
+        note: {enum: [no handler, paused, no worker, down, long job, null]}
+        down: {type: [string, "null"], description: Why a worker cannot reach the handler's code.}
+        long_job: {type: [string, "null"], description: The id of a job that has run unusually long.}
+        long_job_age_ms: {type: integer, description: How long that job has run; 0 if there is none.}
     Worker:
       type: object
       additionalProperties: false

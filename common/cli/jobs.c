@@ -19,14 +19,22 @@ static errand_status parse_option(errand_request *request, const char *name, con
 }
 
 errand_status request_set(errand_request *request, const char *name, const char *text) {
-    if (parse_option(request, name, text) != ERRAND_OK)
-        return errand_fail(ERRAND_INVALID, "%s: %s", name, errand_last_error());
-    return ERRAND_OK;
+    if (parse_option(request, name, text) == ERRAND_OK)
+        return ERRAND_OK;
+    g_autofree char *why = g_strdup(errand_last_error());
+    int64_t ms;
+    const char *hint = "";
+    if (g_str_equal(name, "delay") && parse_time(text, &ms) == ERRAND_OK)
+        hint = "; for a time, the option is \"at\"";
+    if (g_str_equal(name, "at") && parse_duration(text, &ms) == ERRAND_OK)
+        hint = "; for a duration, the option is \"delay\"";
+    return errand_fail(ERRAND_INVALID, "%s: %s%s", name, why, hint);
 }
 
 const char *outcome_name(errand_status status) {
     switch (status) {
     case ERRAND_OK:
+    case ERRAND_TOO_LARGE: /* only its result was */
         return errand_state_name(ERRAND_STATE_DONE);
     case ERRAND_FAILED:
         return errand_state_name(ERRAND_STATE_DEAD);

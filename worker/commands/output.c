@@ -28,10 +28,24 @@ static char *display_array(const json_t *array, size_t limit) {
     return g_string_free(text, false);
 }
 
+/* A traceback has its cause at the end, and most other errors have it at the start. */
+static char *display_both_ends(const char *text, size_t limit) {
+    glong excess = g_utf8_strlen(text, -1) - (glong)limit;
+    if (excess <= 0)
+        return format_safe(text, -1, 0);
+    size_t start = limit / 3;
+    g_autofree char *head = format_safe(text, -1, start);
+    g_autofree char *tail =
+        format_safe(g_utf8_offset_to_pointer(text, (glong)start + excess), -1, 0);
+    return g_strconcat(head, tail, NULL);
+}
+
 char *member_display(const json_t *object, const char *name, size_t limit) {
     const json_t *value = json_object_get(object, name);
     if (json_is_array(value))
         return display_array(value, limit);
+    if (g_str_equal(name, "error") && json_is_string(value) && limit > 0)
+        return display_both_ends(json_string_value(value), limit);
     if (g_str_has_suffix(name, "_ms"))
         return json_integer_value(value) ? format_duration(json_integer_value(value))
                                          : g_strdup("-");

@@ -1,6 +1,7 @@
 #include "commands/command.h"
 
 #include "commands/output.h"
+#include "text/format.h"
 
 enum { SHOWN_CHARACTERS = 2000 };
 
@@ -18,6 +19,7 @@ static const struct {
     {"key", "key"},
     {"priority", "priority"},
     {"traceparent", "traceparent"},
+    {"tracestate", "tracestate"},
     {"created", "created"},
     {"due", "due"},
     {"finished", "finished"},
@@ -35,13 +37,30 @@ static const struct column attempt_columns[] = {
     {0},
 };
 
+/* Later lines are indented, so that none of them can pass for a field. */
+static void print_lines(const char *label, const char *text) {
+    g_auto(GStrv) lines = g_regex_split_simple("\r?\n", text, 0, 0);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *safe = format_safe(*line, -1, 0);
+        if (**line || line[1])
+            printf("%-12s %s\n", line == lines ? label : "", safe);
+    }
+}
+
 static void print_job(const json_t *job) {
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         if (json_is_null(json_object_get(job, fields[i].member)))
             continue;
+        if (g_str_equal(fields[i].member, "error")) {
+            print_lines(fields[i].label, member_text(job, "error"));
+            continue;
+        }
         g_autofree char *text = member_display(job, fields[i].member, SHOWN_CHARACTERS);
         printf("%-12s %s\n", fields[i].label, text);
     }
+    if (json_is_true(json_object_get(job, "result_dropped")))
+        printf("%-12s (not kept: it was over the limit of %d bytes)\n", "result",
+               ERRAND_RESULT_MAX);
     const json_t *history = json_object_get(job, "history");
     if (json_array_size(history)) {
         putchar('\n');

@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+enum { CAUSE_CHARACTERS = 300 };
+
 static gboolean watch;
 
 static const struct column handler_columns[] = {
@@ -30,10 +32,31 @@ static const struct column worker_columns[] = {
     {0},
 };
 
+/* What the table has no room for. */
+static void print_troubles(const json_t *handlers) {
+    const char *gap = "\n";
+    for (size_t i = 0; i < json_array_size(handlers); i++) {
+        const json_t *handler = json_array_get(handlers, i);
+        g_autofree char *name = member_display(handler, "name", 0);
+        if (member_text(handler, "down")) {
+            g_autofree char *cause = member_display(handler, "down", CAUSE_CHARACTERS);
+            printf("%s%s is down: %s\n", gap, name, cause);
+            gap = "";
+        }
+        if (member_text(handler, "long_job")) {
+            g_autofree char *id = member_display(handler, "long_job", 0);
+            g_autofree char *age = member_display(handler, "long_job_age_ms", 0);
+            printf("%s%s has been running job %s for %s\n", gap, name, id, age);
+            gap = "";
+        }
+    }
+}
+
 static void print_tables(const json_t *result) {
     const json_t *handlers = json_object_get(result, "handlers");
     const json_t *workers = json_object_get(result, "workers");
     print_table(handler_columns, handlers);
+    print_troubles(handlers);
     if (json_array_size(workers)) {
         putchar('\n');
         print_table(worker_columns, workers);

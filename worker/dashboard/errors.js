@@ -4,7 +4,7 @@ import { jobButtons } from "./actions.js";
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { count, plural, UNKNOWN } from "./format.js";
-import { address, aside, jobLink, panel, table } from "./parts.js";
+import { address, aside, briefError, jobLink, panel, table } from "./parts.js";
 
 /** @param {string} mode @returns {Column<ErrorGroup>[]} */
 const columns = (mode) => [
@@ -15,7 +15,7 @@ const columns = (mode) => [
       h("a.alarm", { href: address("jobs", { state: "dead", handler, error }) }, count(jobs)),
   },
   { title: "Handler", cell: ({ handler }) => h("strong", {}, handler ?? UNKNOWN) },
-  { title: "Error", kind: "wide", cell: ({ error }) => h("span.code", {}, error || UNKNOWN) },
+  { title: "Error", kind: "wide", cell: ({ error }) => (error ? briefError(error) : UNKNOWN) },
   { title: "Example", cell: ({ example }) => jobLink(example) },
   {
     title: "Actions",

@@ -36,6 +36,15 @@ export function relative(time) {
   return ahead > 0 ? `in ${span}` : `${span} ago`;
 }
 
+/**
+ * The first and last lines of an error, for a table: a traceback has its cause at the end.
+ * @param {string} error
+ */
+export function gist(error) {
+  const lines = error.trim().split(/\s*\n\s*/);
+  return lines.length > 2 ? `${lines[0]} … ${lines.at(-1)}` : lines.join(" ");
+}
+
 /** @param {number[]} values */
 export const sum = (values) => values.reduce((left, right) => left + right, 0);
 

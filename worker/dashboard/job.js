@@ -4,7 +4,7 @@ import { ownButtons } from "./actions.js";
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { count, duration, plural, UNKNOWN } from "./format.js";
-import { aside, badge, moment, panel, table } from "./parts.js";
+import { aside, badge, briefError, moment, panel, table } from "./parts.js";
 
 /** @type {Column<Attempt>[]} */
 const ATTEMPT_COLUMNS = [
@@ -19,7 +19,7 @@ const ATTEMPT_COLUMNS = [
   {
     title: "Error",
     kind: "wide",
-    cell: ({ error }) => (error ? h("span.code.alarm", {}, error) : aside(UNKNOWN)),
+    cell: ({ error }) => (error ? h("span.alarm", {}, briefError(error)) : aside(UNKNOWN)),
   },
 ];
 
@@ -56,6 +56,7 @@ function copy(mode, job) {
     }),
     block("last error", job.error),
     bytes(job, "result"),
+    job.result_dropped && h("p.reason", {}, "The job is done, but its result was too large to keep."),
     table(ATTEMPT_COLUMNS, job.history ?? [], "No attempt is on record."),
   );
 }
@@ -72,6 +73,7 @@ export async function job({ id }) {
       Key: first.key,
       Priority: first.priority !== 0 && String(first.priority),
       Trace: first.traceparent,
+      "Trace state": first.tracestate,
     });
     return [
       panel(`Job ${first.id}`, [], common, bytes(first, "payload")),

@@ -4,7 +4,7 @@ import { jobButtons, ownButtons } from "./actions.js";
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { count, plural, total, UNKNOWN } from "./format.js";
-import { address, aside, button, jobLink, moment, panel, STATES, table } from "./parts.js";
+import { address, aside, briefError, button, jobLink, moment, panel, STATES, table } from "./parts.js";
 
 /** @param {Status} status @param {Query} filter */
 function tabs(status, filter) {
@@ -82,7 +82,7 @@ const columns = (mode) => [
     kind: "wide",
     cell: (job) => [
       h("div.clip", {}, preview(job)),
-      job.error && h("div.clip.alarm", {}, job.error),
+      job.error && h("div.clip.alarm", {}, briefError(job.error)),
     ],
   },
   { title: "Attempts", kind: "number", cell: (job) => count(job.attempts) },

@@ -5,7 +5,7 @@ import { chart, colour } from "./chart.js";
 import { h } from "./dom.js";
 import { count, duration, plural, roughly, sum, UNKNOWN } from "./format.js";
 import { backlog, latency, throughput } from "./history.js";
-import { address, aside, badge, panel, STATES, table } from "./parts.js";
+import { address, aside, badge, jobLink, panel, STATES, table } from "./parts.js";
 import { executors } from "./workers.js";
 
 /** @param {string} title @param {"wait" | "run"} kind @returns {Parameters<chart>[0]} */
@@ -56,7 +56,7 @@ function columns({ mode }, names) {
       cell: ({ name, note }) => [
         name && h(`span.swatch.${colour(names.indexOf(name))}`),
         name && h("strong", {}, name),
-        note && badge(note, "warning"),
+        note && badge(note, note === "down" ? "dead" : "warning"),
       ],
     },
     { title: "Queue", cell: (handler) => aside(handler.queue) },
@@ -77,6 +77,13 @@ function columns({ mode }, names) {
   ];
 }
 
+/** @param {Handler} handler @returns {Child[]} */
+const troubles = ({ name, down, long_job: job, long_job_age_ms: age }) => [
+  down && h("p.reason", {}, h("strong", {}, name), ` is down: ${down}`),
+  job &&
+    h("p.reason", {}, h("strong", {}, name), " has been running job ", jobLink(job), ` for ${duration(age)}`),
+];
+
 /** @type {View} */
 export async function overview() {
   return ({ status, activity }) => {
@@ -86,6 +93,7 @@ export async function overview() {
       panel(
         "Handlers",
         [aside(plural(status.workers.length, "worker"))],
+        h("div", {}, ...status.handlers.flatMap(troubles)),
         table(columns(status, names), status.handlers, "No handler has run, and no job waits."),
       ),
       executors(activity),

@@ -2,7 +2,7 @@
 
 import { search } from "./api.js";
 import { h } from "./dom.js";
-import { relative, UNKNOWN } from "./format.js";
+import { gist, relative, UNKNOWN } from "./format.js";
 
 /** @type {State[]} */
 export const STATES = ["ready", "delayed", "running", "done", "dead", "cancelled"];
@@ -18,6 +18,9 @@ export const badge = (text, tone = text) => h(`span.badge.${tone}`, {}, text);
 
 /** @param {string} text */
 export const aside = (text) => h("span.muted", {}, text);
+
+/** An error in a table's cell, which shows the whole of it when pointed at. @param {string} error */
+export const briefError = (error) => h("span.code", { title: error }, gist(error));
 
 /** @param {string} label @param {() => unknown} onclick */
 export const button = (label, onclick) => h("button", { type: "button", onclick }, label);

@@ -10,6 +10,9 @@ interface Handler extends Record<State, number | null> {
   workers: number | null;
   paused: boolean;
   note: string | null;
+  down: string | null;
+  long_job: string | null;
+  long_job_age_ms: number;
 }
 
 interface Status {
@@ -78,6 +81,7 @@ interface Job {
   progress: number | null;
   progress_note: string | null;
   traceparent: string | null;
+  tracestate: string | null;
   created: string | null;
   due: string | null;
   finished: string | null;
@@ -87,6 +91,7 @@ interface Job {
   result: string | null;
   result_encoding: string | null;
   result_size: number | null;
+  result_dropped: boolean;
   waiting_for?: string | null;
   history?: Attempt[];
 }

@@ -1,8 +1,6 @@
 #include "http/exchange.h"
 
 #include "http/routes.h"
-#include "text/format.h"
-#include "text/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +24,8 @@ void exchange_destroy(struct exchange *exchange) {
     if (exchange->response)
         MHD_destroy_response(exchange->response);
     g_string_free(exchange->body, true);
+    g_free(exchange->traceparent);
+    g_free(exchange->tracestate);
     g_free(exchange->name);
     g_free(exchange);
 }
@@ -34,46 +34,24 @@ const char *exchange_header(const struct exchange *exchange, const char *name) {
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
 }
 
-struct reading {
-    const struct exchange *exchange;
-    parameter_setter set;
-    void *target;
-    unsigned seen; /* a bit for each of the route's parameters */
-    errand_status status;
+struct header_list {
+    const char *name;
+    GString *values;
 };
 
-static errand_status read_parameter(struct reading *reading, const char *name, const char *value) {
-    const char *const *known = reading->exchange->route->parameters;
-    for (unsigned i = 0; known[i]; i++) {
-        if (!g_str_equal(name, known[i]))
-            continue;
-        if (reading->seen & 1U << i && !g_str_equal(name, "id"))
-            return errand_fail(ERRAND_INVALID, "%s can be given only once", name);
-        reading->seen |= 1U << i;
-        return reading->set(reading->target, name, value);
-    }
-    g_autofree char *quoted = format_quoted(name);
-    g_autofree char *hint = suggest_hint(name, known);
-    return errand_fail(ERRAND_INVALID, "unknown parameter %s%s", quoted, hint);
+static enum MHD_Result on_header(void *context, G_GNUC_UNUSED enum MHD_ValueKind kind,
+                                 const char *name, const char *value) {
+    struct header_list *list = context;
+    if (value && g_ascii_strcasecmp(name, list->name) == 0)
+        list->values = list->values ? g_string_append(g_string_append_c(list->values, ','), value)
+                                    : g_string_new(value);
+    return MHD_YES;
 }
 
-static enum MHD_Result on_parameter(void *context, G_GNUC_UNUSED enum MHD_ValueKind kind,
-                                    const char *name, size_t name_size, const char *value,
-                                    size_t size) {
-    struct reading *reading = context;
-    if (strlen(name) != name_size || (value && strlen(value) != size))
-        reading->status = errand_fail(ERRAND_INVALID, "a parameter holds a NUL byte");
-    else
-        reading->status = read_parameter(reading, name, value ? value : "");
-    return reading->status == ERRAND_OK ? MHD_YES : MHD_NO;
-}
-
-errand_status exchange_parameters(const struct exchange *exchange, parameter_setter set,
-                                  void *target) {
-    struct reading reading = {.exchange = exchange, .set = set, .target = target};
-    MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, on_parameter,
-                                &reading);
-    return reading.status;
+char *exchange_header_list(const struct exchange *exchange, const char *name) {
+    struct header_list list = {.name = name};
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, on_header, &list);
+    return list.values ? g_string_free(list.values, false) : NULL;
 }
 
 void exchange_suspend(struct exchange *exchange) {

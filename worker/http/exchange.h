@@ -16,7 +16,8 @@ struct exchange {
     const struct route *route;
     char *name; /* the part of the path that the route leaves open; or NULL */
     GString *body;
-    size_t received; /* bytes, those that were thrown away included */
+    char *traceparent, *tracestate; /* a submit's, as they came; each may be NULL */
+    size_t received;                /* bytes, those that were thrown away included */
     bool suspended;
     bool answered;
     unsigned code;
@@ -27,6 +28,9 @@ struct exchange *exchange_create(struct service *service, struct MHD_Connection 
 void exchange_destroy(struct exchange *exchange);
 
 const char *exchange_header(const struct exchange *exchange, const char *name);
+
+/* Every header of that name, joined by commas; NULL if there is none. Free it. */
+char *exchange_header_list(const struct exchange *exchange, const char *name);
 
 /* Passes each parameter of the URL to `set`, and refuses any that the route does not list. */
 typedef errand_status (*parameter_setter)(void *target, const char *name, const char *value);

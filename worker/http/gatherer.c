@@ -48,14 +48,6 @@ static GPtrArray *lane_take(struct lane *lane) {
     return NULL;
 }
 
-errand_status request_prepare(errand *e, errand_request *request) {
-    errand_status status = errand_validate_request(e, request);
-    if (status == ERRAND_OK || !request->traceparent)
-        return status;
-    request->traceparent = NULL;
-    return errand_validate_request(e, request);
-}
-
 static void submit(errand *e, GPtrArray *batch) {
     g_autofree errand_request *requests = g_new(errand_request, batch->len);
     g_autofree errand_id *ids = g_new0(errand_id, batch->len);
@@ -63,7 +55,7 @@ static void submit(errand *e, GPtrArray *batch) {
     /* One bad request would refuse them all. */
     for (guint i = 0; i < batch->len; i++) {
         struct gathered *gathered = batch->pdata[i];
-        errand_status status = request_prepare(e, &gathered->request);
+        errand_status status = errand_validate_request(e, &gathered->request);
         if (status == ERRAND_OK) {
             batch->pdata[count] = gathered;
             requests[count++] = gathered->request;

@@ -15,6 +15,3 @@ void gatherer_destroy(struct gatherer *gatherer);
 
 /* Never blocks. */
 void gatherer_add(struct gatherer *gatherer, struct gathered *gathered);
-
-/* errand_validate_request(), but a malformed traceparent is dropped, as W3C Trace Context asks. */
-errand_status request_prepare(errand *e, errand_request *request);

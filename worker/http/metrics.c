@@ -7,30 +7,36 @@ struct series {
     const char *name, *type, *help;
     const char *member;
     const char *label; /* a label whose value is `member`; or NULL */
+    bool is_presence;  /* the value is 0 if `member` is null, and else 1 */
 };
 
 /* clang-format off */
 static const struct series store_series[] = {
-    {"errand_jobs", "gauge", "Jobs in the store, by state.", "ready", "state"},
-    {"errand_jobs", .member = "delayed", "state"},
-    {"errand_jobs", .member = "running", "state"},
-    {"errand_jobs", .member = "done", "state"},
-    {"errand_jobs", .member = "dead", "state"},
-    {"errand_jobs", .member = "cancelled", "state"},
+    {"errand_jobs", "gauge", "Jobs in the store, by state.", .member = "ready", .label = "state"},
+    {"errand_jobs", .member = "delayed", .label = "state"},
+    {"errand_jobs", .member = "running", .label = "state"},
+    {"errand_jobs", .member = "done", .label = "state"},
+    {"errand_jobs", .member = "dead", .label = "state"},
+    {"errand_jobs", .member = "cancelled", .label = "state"},
     {"errand_oldest_job_age_seconds", "gauge", "How long the next ready job has waited.",
      .member = "oldest_age_ms"},
     {"errand_kafka_lag_records", "gauge", "Records from the first unfinished one to the end.",
      .member = "lag"},
     {"errand_workers", "gauge", "Workers that run the handler.", .member = "workers"},
     {"errand_paused", "gauge", "1 if the handler is paused.", .member = "paused"},
+    {"errand_handler_down", "gauge", "1 if a worker cannot reach the handler's code.",
+     .member = "down", .is_presence = true},
+    {"errand_long_job_age_seconds", "gauge", "How long an unusually long job has run; else 0.",
+     .member = "long_job_age_ms"},
     {0},
 };
 
 static const struct series outcome_series[] = {
-    {"errand_outcomes_total", "counter", "Attempts that ended in this worker.", "done", "outcome"},
-    {"errand_outcomes_total", .member = "retried", "outcome"},
-    {"errand_outcomes_total", .member = "dead", "outcome"},
-    {"errand_outcomes_total", .member = "cancelled", "outcome"},
+    {"errand_outcomes_total", "counter", "Attempts that ended in this worker.", .member = "done",
+     .label = "outcome"},
+    {"errand_outcomes_total", .member = "retried", .label = "outcome"},
+    {"errand_outcomes_total", .member = "dead", .label = "outcome"},
+    {"errand_outcomes_total", .member = "cancelled", .label = "outcome"},
     {0},
 };
 
@@ -84,6 +90,8 @@ static void append_series(GString *out, const struct series *series, const char 
         for (size_t i = 0; i < json_array_size(rows); i++) {
             const json_t *row = json_array_get(rows, i);
             const json_t *value = json_object_get(row, series->member);
+            if (series->is_presence)
+                value = json_boolean(!json_is_null(value));
             if (json_is_null(value))
                 continue;
             append_name(out, series->name, "", subject, row);

@@ -63,13 +63,17 @@ errand_status serve_action(struct exchange *exchange) {
 errand_status serve_status(struct exchange *exchange) {
     const struct service *service = exchange->service;
     json_t *result = NULL;
-    errand_status status = operation_status(service->errand, service->mode, &result);
+    errand_status status = exchange_parameters(exchange, NULL, NULL);
+    if (status == ERRAND_OK)
+        status = operation_status(service->errand, service->mode, &result);
     return send_result(exchange, status, result);
 }
 
 errand_status serve_activity(struct exchange *exchange) {
     json_t *result = NULL;
-    errand_status status = service_activity(exchange->service, &result);
+    errand_status status = exchange_parameters(exchange, NULL, NULL);
+    if (status == ERRAND_OK)
+        status = service_activity(exchange->service, &result);
     return send_result(exchange, status, result);
 }
 
@@ -77,9 +81,26 @@ errand_status serve_health(struct exchange *exchange) {
     return send_result(exchange, ERRAND_OK, json_pack("{s:b}", "ok", true));
 }
 
+struct troubles {
+    int down, long_jobs;
+};
+
+static void count_troubles(const errand_metrics *metrics, void *context) {
+    struct troubles *troubles = context;
+    troubles->down += metrics->is_down;
+    troubles->long_jobs += metrics->has_long_job;
+}
+
+/* Ready means that jobs can be submitted here. A handler's trouble is reported, but is no reason to
+ * take the worker out of its load balancer: the jobs are safe, and its peers have the same trouble.
+ * This path needs no token, so it keeps the names of files, brokers and handlers to itself. */
 errand_status serve_readiness(struct exchange *exchange) {
-    /* This path needs no token, so it keeps the names of files and brokers to itself. */
-    if (errand_ping(exchange->service->errand) != ERRAND_OK)
+    errand *e = exchange->service->errand;
+    if (errand_ping(e) != ERRAND_OK)
         return errand_fail(ERRAND_UNAVAILABLE, "the store cannot be reached");
-    return serve_health(exchange);
+    struct troubles troubles = {0};
+    errand_list_metrics(e, count_troubles, &troubles);
+    return send_result(exchange, ERRAND_OK,
+                       json_pack("{s:b, s:i, s:i}", "ok", true, "handlers_down", troubles.down,
+                                 "handlers_with_long_jobs", troubles.long_jobs));
 }

@@ -1,10 +1,12 @@
 #include "http/routes.h"
 
 #include "http/guard.h"
+#include "text/suggest.h"
 
 #include <string.h>
 
 #define PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NO_PARAMETERS ((const char *const[]){NULL})
 #define JOB_OPTIONS "key", "delay", "at", "priority", "awaited"
 #define FILTERS "handler", "queue", "state", "since", "error", "contains"
 
@@ -23,8 +25,8 @@ static const struct route routes[] = {
      .parameters = PARAMETERS("wait", "handler")},
     {"GET", "/v1/errors", serve_errors, ON_OPERATORS,
      .parameters = PARAMETERS("handler", "queue", "since")},
-    {"GET", "/v1/status", serve_status, .thread = ON_OPERATORS},
-    {"GET", "/v1/activity", serve_activity, .thread = ON_OPERATORS},
+    {"GET", "/v1/status", serve_status, ON_OPERATORS, .parameters = NO_PARAMETERS},
+    {"GET", "/v1/activity", serve_activity, ON_OPERATORS, .parameters = NO_PARAMETERS},
     {"GET", "/metrics", serve_metrics, .thread = ON_OPERATORS},
     {"GET", "/healthz", serve_health, ON_NETWORK, .public = true},
     {"GET", "/readyz", serve_readiness, ON_OPERATORS, .public = true},
@@ -46,6 +48,22 @@ static bool matches(const char *pattern, const char *path, char **name) {
     return true;
 }
 
+/* The nearest path is sought with the request's own name in the place of each *. */
+static void refuse_path(struct exchange *exchange, const char *path) {
+    g_auto(GStrv) segments = g_strsplit(path + strspn(path, "/"), "/", 0);
+    guint at = *segments && g_str_equal(*segments, "v1") ? 2 : 1;
+    const char *name = g_strv_length(segments) > at && *segments[at] ? segments[at] : "NAME";
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(routes); i++) {
+        g_autoptr(GString) known = g_string_new(routes[i].path);
+        g_string_replace(known, "*", name, 1);
+        g_strv_builder_add(builder, known->str);
+    }
+    g_auto(GStrv) paths = g_strv_builder_end(builder);
+    g_autofree char *hint = suggest_hint(path, (const char *const *)paths);
+    exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, "there is no such path%s", hint);
+}
+
 void route_admit(struct exchange *exchange, const char *method, const char *path) {
     for (size_t i = 0; i < G_N_ELEMENTS(routes) && !exchange->route; i++)
         if (matches(routes[i].path, path, &exchange->name))
@@ -55,7 +73,7 @@ void route_admit(struct exchange *exchange, const char *method, const char *path
     if (!(route && route->public) && !guard_admits(exchange->service->guard, exchange))
         return;
     if (!route)
-        exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, "there is no such path");
+        refuse_path(exchange, path);
     else if (!g_str_equal(g_str_equal(method, "HEAD") ? "GET" : method, route->method))
         exchange_refuse(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "this path takes %s", route->method);
 }

@@ -18,7 +18,12 @@ struct server {
 };
 
 static void check_size(struct exchange *exchange, size_t size) {
-    if (!exchange->answered && size > exchange->route->body_max)
+    if (exchange->answered || size <= exchange->route->body_max)
+        return;
+    if (exchange->route->body_max == 0)
+        exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST,
+                        "this path takes no body; its parameters go in the URL, after a ?");
+    else
         exchange_refuse(exchange, MHD_HTTP_CONTENT_TOO_LARGE,
                         "the body is over this path's limit of %zu bytes",
                         exchange->route->body_max);

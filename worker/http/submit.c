@@ -4,6 +4,7 @@
 #include "http/routes.h"
 #include "http/wait.h"
 #include "text/parse.h"
+#include "text/trace.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ struct submission {
     struct exchange *exchange;
     struct wait_options wait;
     const char *then;
+    bool absorbed;
 };
 
 static errand_status set_option(void *target, const char *name, const char *value) {
@@ -32,19 +34,37 @@ static errand_status set_option(void *target, const char *name, const char *valu
     return ERRAND_OK;
 }
 
+/* W3C Trace Context has a receiver ignore a traceparent that is invalid or that comes twice, and
+ * join the tracestate headers. */
+static void read_trace(struct exchange *exchange, errand_request *request) {
+    char *parent = exchange->traceparent = exchange_header_list(exchange, "traceparent");
+    if (!parent || traceparent_fault(parent) ||
+        !g_str_equal(parent, exchange_header(exchange, "traceparent")))
+        return;
+    request->traceparent = parent;
+    request->tracestate = exchange->tracestate = exchange_header_list(exchange, "tracestate");
+}
+
 static errand_status submission_init(struct submission *submission, struct exchange *exchange) {
     *submission = (struct submission){
         .exchange = exchange,
         .gathered.request = {.queue = exchange->name,
                              .payload = exchange->body->str,
-                             .size = exchange->body->len,
-                             .traceparent = exchange_header(exchange, "traceparent")},
+                             .size = exchange->body->len},
     };
+    read_trace(exchange, &submission->gathered.request);
     errand_status status = exchange_parameters(exchange, set_option, submission);
     if (status == ERRAND_OK && submission->wait.handler && !submission->wait.ms)
         return errand_fail(ERRAND_INVALID, "handler says whose result to wait for; add wait");
     submission->gathered.request.awaited |= submission->wait.ms > 0;
     return status;
+}
+
+static json_t *receipt(const struct submission *submission, const errand_id *id) {
+    json_t *body = json_pack("{s:s}", "id", id->text);
+    if (submission->gathered.request.unique)
+        json_object_set_new(body, "absorbed", json_boolean(submission->absorbed));
+    return body;
 }
 
 static void on_submitted(struct gathered *gathered, errand_status status, const errand_id *id) {
@@ -55,9 +75,9 @@ static void on_submitted(struct gathered *gathered, errand_status status, const 
             wait_release(exchange->service);
         exchange_fail(exchange, status);
     } else if (submission->wait.ms) {
-        wait_for(exchange, id, submission->wait, true);
+        wait_for(exchange, id, submission->wait, receipt(submission, id));
     } else {
-        exchange_send_json(exchange, MHD_HTTP_ACCEPTED, json_pack("{s:s}", "id", id->text));
+        exchange_send_json(exchange, MHD_HTTP_ACCEPTED, receipt(submission, id));
     }
 }
 
@@ -68,9 +88,11 @@ errand_status serve_submit(struct exchange *exchange) {
         status = wait_reserve(exchange->service);
     if (status != ERRAND_OK)
         return status;
-    submission.gathered.done = on_submitted;
+    struct submission *kept = g_memdup2(&submission, sizeof submission);
+    kept->gathered.done = on_submitted;
+    kept->gathered.request.absorbed = &kept->absorbed;
     exchange_suspend(exchange);
-    gatherer_add(exchange->service->gatherer, g_memdup2(&submission, sizeof submission));
+    gatherer_add(exchange->service->gatherer, &kept->gathered);
     return ERRAND_OK;
 }
 
@@ -89,7 +111,7 @@ static errand_status split_lines(errand *e, errand_request request, GArray *requ
             continue;
         if (requests->len == BATCH_JOBS_MAX)
             return errand_fail(ERRAND_TOO_LARGE, "a batch holds at most %d jobs", BATCH_JOBS_MAX);
-        errand_status status = request_prepare(e, &request);
+        errand_status status = errand_validate_request(e, &request);
         if (status != ERRAND_OK)
             return errand_fail(status, "line %zu: %s", number, errand_last_error());
         g_array_append_val(requests, request);

@@ -12,7 +12,7 @@ enum { DEFAULT_WAIT_MS = 30000 };
 struct wait {
     struct exchange *exchange;
     errand_id id;
-    bool just_submitted;
+    json_t *receipt;
     errand_future *outcome;
     errand_future *timer;
 };
@@ -44,17 +44,20 @@ void wait_release(struct service *service) {
 static void answer(const struct wait *wait, errand_status status, const errand_result *result) {
     const char *state = outcome_name(status);
     bool failed = !state && status != ERRAND_TIMED_OUT && status != ERRAND_CLOSED;
-    if (failed && !wait->just_submitted) {
+    if (failed && !wait->receipt) {
         exchange_fail(wait->exchange, status);
         return;
     }
-    json_t *body = json_pack("{s:o}", "id", value_text(wait->id.text));
+    json_t *body =
+        wait->receipt ? wait->receipt : json_pack("{s:o}", "id", value_text(wait->id.text));
     if (failed)
         json_object_set_new(body, "wait_error", value_text(errand_last_error()));
     if (state) {
         json_object_set_new(body, "state", value_text(state));
-        json_object_set_new(body, "error",
-                            value_text(status == ERRAND_FAILED ? errand_last_error() : NULL));
+        bool has_error = status == ERRAND_FAILED || status == ERRAND_TOO_LARGE;
+        json_object_set_new(body, "error", value_text(has_error ? errand_last_error() : NULL));
+        if (status == ERRAND_TOO_LARGE)
+            json_object_set_new(body, "result_dropped", json_true());
         value_set_bytes(body, "result", result ? result->data : NULL, result ? result->size : 0, 0);
     }
     exchange_send_json(wait->exchange, state ? MHD_HTTP_OK : MHD_HTTP_ACCEPTED, body);
@@ -96,9 +99,9 @@ static errand_status start_timer(struct wait *wait, int64_t ms) {
 }
 
 void wait_for(struct exchange *exchange, const errand_id *id, struct wait_options options,
-              bool just_submitted) {
+              json_t *receipt) {
     struct wait *wait = g_new(struct wait, 1);
-    *wait = (struct wait){.exchange = exchange, .id = *id, .just_submitted = just_submitted};
+    *wait = (struct wait){.exchange = exchange, .id = *id, .receipt = receipt};
     errand_status status =
         errand_watch(exchange->service->errand, options.handler, id, 1, &wait->outcome);
     if (status == ERRAND_OK)
@@ -118,6 +121,6 @@ errand_status serve_result(struct exchange *exchange) {
     if (status == ERRAND_OK)
         status = wait_reserve(exchange->service);
     if (status == ERRAND_OK)
-        wait_for(exchange, &id, options, false);
+        wait_for(exchange, &id, options, NULL);
     return status;
 }

@@ -15,7 +15,8 @@ errand_status wait_set(void *target, const char *name, const char *value);
 errand_status wait_reserve(struct service *service);
 void wait_release(struct service *service);
 
-/* Answers the suspended exchange with the outcome, or with 202 once the time is up. If the job was
- * `just_submitted`, a failure to wait is a 202 as well, since the client must learn the id. */
+/* Answers the suspended exchange with the outcome, or with 202 once the time is up. For a job that
+ * was just submitted it takes the submit's answer as `receipt`, and adds to it; a failure to wait
+ * is then a 202 as well, since the client must learn the id. Otherwise `receipt` is NULL. */
 void wait_for(struct exchange *exchange, const errand_id *id, struct wait_options options,
-              bool just_submitted);
+              json_t *receipt);

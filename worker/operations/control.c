@@ -13,7 +13,7 @@ static errand_status check_jobs(const char *name, const struct query *query) {
 
 static errand_status check_handlers(errand_action action, const struct query *query) {
     if (query->all)
-        return errand_fail(ERRAND_INVALID, "%s applies to a whole handler, and takes no job filter",
+        return errand_fail(ERRAND_INVALID, "%s takes no --all; name the handler",
                            errand_action_name(action));
     if (action == ERRAND_ACTION_REPLAY && query->filter.handler && !query->filter.since_ms)
         return errand_fail(ERRAND_INVALID, "replay needs --since, to say how far back to go");

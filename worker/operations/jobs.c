@@ -35,11 +35,14 @@ static json_t *value_job(const errand_job_info *job, size_t preview, bool detail
     json_object_set_new(object, "progress", value_count(job->progress));
     json_object_set_new(object, "progress_note", value_text(job->progress_note));
     json_object_set_new(object, "traceparent", value_text(job->traceparent));
+    json_object_set_new(object, "tracestate", value_text(job->tracestate));
     json_object_set_new(object, "created", value_time(job->created_ms));
     json_object_set_new(object, "due", value_time(job->due_ms));
     json_object_set_new(object, "finished", value_time(job->finished_ms));
     value_set_bytes(object, "payload", job->payload ? job->payload : "", job->size, preview);
-    value_set_bytes(object, "result", job->result, job->result_size, preview);
+    value_set_bytes(object, "result", job->result_is_dropped ? NULL : job->result, job->result_size,
+                    preview);
+    json_object_set_new(object, "result_dropped", json_boolean(job->result_is_dropped));
     if (details) {
         json_object_set_new(object, "waiting_for", value_text(job->waiting_for));
         json_object_set_new(object, "history", value_history(job));

@@ -94,10 +94,12 @@ errand_status query_set(struct query *query, const char *name, const char *value
         return set_since(filter, value);
     if (g_str_equal(name, "limit"))
         return set_limit(filter, value);
-    if (g_str_equal(name, "all"))
-        return parse_boolean(value, &query->all);
-    if (g_str_equal(name, "dry-run"))
-        return parse_boolean(value, &filter->dry_run);
+    if (g_str_equal(name, "all") || g_str_equal(name, "dry-run")) {
+        bool *flag = g_str_equal(name, "all") ? &query->all : &filter->dry_run;
+        if (parse_boolean(value, flag) != ERRAND_OK)
+            return errand_fail(ERRAND_INVALID, "%s: %s", name, errand_last_error());
+        return ERRAND_OK;
+    }
     const char **field = text_field(filter, name);
     g_assert(field);
     *field = value;

@@ -1,13 +1,17 @@
 /* The state of the store, of this process and of the configuration. */
 #include "operations/operations.h"
 
-/* Why nothing will start a job; or NULL. */
-static const char *obstacle(const errand_handler_info *handler) {
+/* What most needs an operator's attention; or NULL. */
+static const char *note_for(const errand_handler_info *handler) {
     if (!handler->name)
         return "no handler";
     if (handler->paused)
         return "paused";
-    return handler->workers == 0 ? "no worker" : NULL;
+    if (handler->workers == 0)
+        return "no worker";
+    if (handler->down)
+        return "down";
+    return handler->long_job ? "long job" : NULL;
 }
 
 static void add_handler(const errand_handler_info *handler, void *list) {
@@ -24,7 +28,12 @@ static void add_handler(const errand_handler_info *handler, void *list) {
     json_object_set_new(object, "oldest_age_ms", value_count(handler->oldest_age_ms));
     json_object_set_new(object, "workers", value_count(handler->workers));
     json_object_set_new(object, "paused", json_boolean(handler->paused));
-    json_object_set_new(object, "note", value_text(obstacle(handler)));
+    json_object_set_new(object, "note", value_text(note_for(handler)));
+    json_object_set_new(object, "down", value_text(handler->down));
+    json_object_set_new(object, "long_job", value_text(handler->long_job));
+    int64_t age_ms = g_get_real_time() / 1000 - handler->long_job_started_ms;
+    json_object_set_new(object, "long_job_age_ms",
+                        json_integer(handler->long_job ? MAX(age_ms, 1) : 0));
     json_array_append_new(list, object);
 }
 

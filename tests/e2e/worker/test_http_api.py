@@ -154,9 +154,30 @@ def test_bad_requests_say_what_is_wrong(errand):
         ("GET", "/v1/jobs/999999", 404, "no job"),
         ("GET", "/v1/jobs/999999/result", 404, "job"),
         ("GET", "/v1/nothing", 404, "path"),
+        ("POST", "/v1/queue/q/jobs", 404, 'did you mean "/v1/queues/q/jobs"'),
+        ("POST", "/queues/q/jobs", 404, 'did you mean "/v1/queues/q/jobs"'),
+        ("GET", "/v1/jobs/", 404, 'did you mean "/v1/jobs"'),
+        ("GET", "/v1/status?handler=echo", 400, "takes none"),
+        ("POST", "/v1/queues/q/jobs?then=r", 400, "takes key, delay"),
+        ("POST", "/v1/queues/q/jobs?at=10m", 400, 'the option is "delay"'),
+        ("POST", "/v1/queues/q/jobs?delay=2090-01-31T09:00:00Z", 400, 'the option is "at"'),
+        ("POST", "/v1/actions/delete?all=true&dry-run=perhaps", 400, "dry-run: "),
+        ("POST", "/v1/actions/pause?handler=echo&all=true", 400, "no --all"),
     ]:
         assert message in api.request(method, target, expect=status).json()["error"]
+    assert "in the URL" in api.post("/v1/actions/delete", "all=true", expect=400)["error"]
     assert api.get("/v1/jobs")["jobs"] == []
+
+
+def test_a_plus_that_was_not_escaped_is_still_a_plus(errand):
+    api = Api(errand)
+    for time in ("2090-01-31T09:00:00+09:00", "2090-01-31+09:00:00+09:00", "20900131T090000+0900"):
+        job = api.post(f"/v1/queues/q/jobs?at={time}&priority=+5&key=a+1", "x", expect=202)["id"]
+        (shown,) = api.get(f"/v1/jobs/{job}")["jobs"]
+        assert (shown["due"], shown["priority"]) == ("2090-01-31T00:00:00.000Z", 5)
+        assert shown["key"] == "a 1"
+    assert len(api.get("/v1/jobs?since=2001-01-31T09:00:00+09:00")["jobs"]) == 3
+    assert len(api.get("/v1/jobs?since=1h+30m")["jobs"]) == 3
 
 
 def test_the_file_and_the_server_have_the_same_paths_and_parameters(errand):
