@@ -113,18 +113,13 @@ static errand_status run_pass(struct pass *pass) {
     return bad_row ? errand_fail(status, "%s", bad_row) : status;
 }
 
-static const char *say_none_went(errand_status status) {
-    if (status == ERRAND_UNAVAILABLE) /* a store that failed may have kept some */
-        return "; no row got an id";
-    return g_str_has_suffix(errand_last_error(), "?") ? " Nothing was submitted"
-                                                      : "; nothing was submitted";
-}
-
 static errand_status explain(errand_status status, const struct options *options,
                              struct sent sent) {
     g_autoptr(GString) text = g_string_new(errand_last_error());
-    if (sent.rows == 0 && sent.beyond_gap == 0)
-        g_string_append(text, say_none_went(status));
+    if (sent.rows == 0 && sent.beyond_gap == 0) /* a store that failed may have kept some */
+        g_string_append(text, sent.has_failed && status == ERRAND_UNAVAILABLE
+                                  ? " (no row got an id)"
+                                  : " (nothing was submitted)");
     if (sent.rows > 0)
         g_string_append_printf(text,
                                "; %" PRId64 " %s submitted, the last from line %" PRId64
@@ -161,8 +156,14 @@ errand_status bulk_submit(const struct options *options, struct source *source,
     if (status == ERRAND_OK && pass.rows < options->skip)
         status = errand_fail(ERRAND_INVALID, "--skip is past the end: %s has %" PRId64 " rows",
                              input_name(options), pass.rows);
+    struct sent sent = sender_sent(sender);
+    if (sent.absorbed > 0)
+        log_message(ERRAND_LEVEL_INFO, "absorbed",
+                    "%" PRId64 " of %" PRId64
+                    " rows made no new job, as one with the same unique key was waiting",
+                    sent.absorbed, sent.rows);
     if (status != ERRAND_OK)
-        return explain(status, options, sender_sent(sender));
+        return explain(status, options, sent);
     if (pass.rows == 0)
         log_message(ERRAND_LEVEL_WARNING, "empty", "%s has no rows", input_name(options));
     return ERRAND_OK;

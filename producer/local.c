@@ -4,6 +4,7 @@
 #include "cli/log.h"
 #include "output.h"
 #include "text/format.h"
+#include "text/suggest.h"
 
 #include <errand/admin.h>
 
@@ -52,6 +53,28 @@ static errand_status check_wait(const struct options *options, char **handlers) 
     return ERRAND_OK;
 }
 
+static void add_queue(const errand_configured_handler *handler, void *queues) {
+    g_strv_builder_add(queues, handler->queue);
+}
+
+/* Only a warning, since a worker with another config may handle the queue. */
+static void warn_if_misspelt(const struct options *options) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    errand_config_list_handlers(options->cli.config, add_queue, builder);
+    g_auto(GStrv) queues = g_strv_builder_end(builder);
+    const char *const given[] = {options->request.queue, options->flags.then};
+    for (size_t i = 0; i < G_N_ELEMENTS(given) && given[i]; i++) {
+        /* Any very short name is near every other. */
+        if (strlen(given[i]) < 3 || g_strv_contains((const char *const *)queues, given[i]))
+            continue;
+        g_autofree char *hint = suggest_hint(given[i], (const char *const *)queues);
+        g_autofree char *quoted = format_quoted(given[i]);
+        if (*hint)
+            log_message(ERRAND_LEVEL_WARNING, "queue",
+                        "this config has no handler for the queue %s%s", quoted, hint);
+    }
+}
+
 errand_status local_configure(struct options *options) {
     errand_status status = ERRAND_OK;
     if (options->cli.command)
@@ -61,6 +84,8 @@ errand_status local_configure(struct options *options) {
         status = find_handlers(options, &handlers);
     if (status == ERRAND_OK && options->flags.wait)
         status = check_wait(options, handlers);
+    if (status == ERRAND_OK)
+        warn_if_misspelt(options);
     errand_config_clear_schedules(options->cli.config);
     return status;
 }

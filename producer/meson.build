@@ -10,8 +10,8 @@ producer_input_dep = declare_dependency(
 )
 
 errand_producer = executable('errand-producer',
-  files('bulk.c', 'local.c', 'main.c', 'options.c', 'output.c', 'progress.c', 'results.c',
-    'sender.c', 'single.c'),
+  files('bulk.c', 'local.c', 'main.c', 'news.c', 'options.c', 'output.c', 'progress.c', 'results.c',
+    'sender.c', 'single.c', 'spool.c'),
   dependencies: [errand_cli_dep, producer_input_dep],
   install: true,
   install_rpath: library_path,

@@ -2,6 +2,7 @@
 
 #include "cli/jobs.h"
 #include "text/parse.h"
+#include "text/trace.h"
 
 #include <string.h>
 
@@ -37,7 +38,7 @@ static errand_status parse_flags(struct options *options, int argc, char **argv)
         {"delay", 0, 0, text, &flags->delay, "Not before this long from now: 10s, 2h", "DURATION"},
         {"at", 0, 0, text, &flags->at, "Not before 2030-01-31T09:00:00+09:00", "TIME"},
         {"priority", 0, 0, text, &flags->priority, "Higher runs first (default: 0)", "N"},
-        {"unique", 0, 0, text, &flags->unique, "While such a job is unfinished, give its id",
+        {"unique", 0, 0, text, &flags->unique, "Such a job that has not started absorbs this one",
          "KEY"},
         {"unique-field", 0, 0, text, &flags->unique_field, "Take that from this field", "NAME"},
         {"then", 0, 0, text, &flags->then, "Submit one job there when all have finished", "QUEUE"},
@@ -45,7 +46,10 @@ static errand_status parse_flags(struct options *options, int argc, char **argv)
          "Print results instead of ids", "[HANDLER]"},
         {"outbox", 0, 0, G_OPTION_ARG_NONE, &flags->outbox,
          "Kafka: store in --db, for a worker to relay", NULL},
-        {"traceparent", 0, 0, text, &flags->traceparent, "W3C trace context to pass on", "VALUE"},
+        {"traceparent", 0, 0, text, &flags->traceparent,
+         "W3C trace context to pass on (default: $TRACEPARENT)", "VALUE"},
+        {"tracestate", 0, 0, text, &flags->tracestate, "Goes with it (default: $TRACESTATE)",
+         "VALUE"},
         {"format", 0, 0, text, &flags->format, "lines, jsonl, csv or tsv (default: by file name)",
          "FORMAT"},
         {"encoding", 0, 0, text, &flags->encoding, "CP949, UTF-16, ... (default: UTF-8)", "NAME"},
@@ -64,8 +68,11 @@ static const char *find_argument_misuse(const struct options *options) {
     const struct cli *cli = &options->cli;
     if (cli->argument_count == 0)
         return "name a queue: errand-producer QUEUE PAYLOAD; see --help";
+    if (cli->argument_count > (options->flags.from ? 1 : 2) && !g_strcmp0(options->flags.wait, ""))
+        return "there is an argument too many; to wait for one handler, write --wait=HANDLER, with "
+               "the =";
     if (cli->argument_count > 1 && options->flags.from)
-        return "give a payload or --from, not both";
+        return "give a payload or --from, not both; --from takes one file";
     if (cli->argument_count > 2)
         return "give one payload, in quotes if it holds spaces, or use --from for many";
     if (cli->argument_count == 1 && !options->flags.from)
@@ -79,6 +86,10 @@ static const char *find_argument_misuse(const struct options *options) {
 }
 
 static const char *find_flag_misuse(const struct flags *flags) {
+    int64_t ms;
+    bool yes;
+    if (flags->wait && (!parse_duration(flags->wait, &ms) || !parse_boolean(flags->wait, &yes)))
+        return "--wait= takes a handler's name; --wait alone waits for as long as the job takes";
     if (flags->delay && flags->at)
         return "give --delay or --at, not both";
     if (flags->key && flags->key_field)
@@ -95,6 +106,21 @@ static const char *find_flag_misuse(const struct flags *flags) {
     return NULL;
 }
 
+/* A handler that submits thus continues its own job's trace. What is inherited is ignored if it is
+ * invalid, while a flag is refused. */
+static errand_status read_trace(const struct flags *flags, errand_request *request) {
+    const char *inherited = g_getenv("TRACEPARENT");
+    if (inherited && traceparent_fault(inherited))
+        inherited = NULL;
+    request->traceparent = flags->traceparent ? flags->traceparent : inherited;
+    request->tracestate = flags->tracestate;
+    if (flags->tracestate && !request->traceparent)
+        return errand_fail(ERRAND_INVALID, "--tracestate needs --traceparent");
+    if (!flags->tracestate && inherited && g_str_equal(request->traceparent, inherited))
+        request->tracestate = g_getenv("TRACESTATE");
+    return ERRAND_OK;
+}
+
 static errand_status read_request(struct options *options) {
     const struct flags *flags = &options->flags;
     errand_request *request = &options->request;
@@ -102,7 +128,6 @@ static errand_status read_request(struct options *options) {
         .queue = options->cli.arguments[0],
         .key = flags->key,
         .unique = flags->unique,
-        .traceparent = flags->traceparent,
         .awaited = flags->wait != NULL,
         .wait_for_room = flags->from != NULL,
     };
@@ -110,7 +135,7 @@ static errand_status read_request(struct options *options) {
         (flags->delay && request_set(request, "delay", flags->delay)) ||
         (flags->at && request_set(request, "at", flags->at)))
         return errand_fail(ERRAND_INVALID, "--%s", errand_last_error());
-    return ERRAND_OK;
+    return read_trace(flags, request);
 }
 
 static enum format format_of_path(const char *path) {
@@ -186,10 +211,11 @@ errand_status options_init(struct options *options, int argc, char **argv) {
 
 void options_finish(struct options *options) {
     struct flags *flags = &options->flags;
-    char *texts[] = {flags->from,  flags->key,          flags->key_field,   flags->unique,
-                     flags->delay, flags->unique_field, flags->at,          flags->priority,
-                     flags->then,  flags->traceparent,  flags->format,      flags->encoding,
-                     flags->skip,  flags->delimiter,    flags->header_line, flags->wait};
+    char *texts[] = {flags->from,      flags->key,          flags->key_field,   flags->unique,
+                     flags->delay,     flags->unique_field, flags->at,          flags->priority,
+                     flags->then,      flags->traceparent,  flags->format,      flags->encoding,
+                     flags->skip,      flags->delimiter,    flags->header_line, flags->wait,
+                     flags->tracestate};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     cli_finish(&options->cli);

@@ -9,7 +9,7 @@
 /* Each flag's text; NULL if it was not given. */
 struct flags {
     char *from, *key, *key_field, *unique, *unique_field, *delay, *at, *priority, *then;
-    char *traceparent, *format, *encoding, *delimiter, *header_line, *skip;
+    char *traceparent, *tracestate, *format, *encoding, *delimiter, *header_line, *skip;
     char *wait; /* the handler, or "" */
     gboolean outbox;
 };

@@ -20,17 +20,20 @@ errand_status output_init(void) {
     return ERRAND_OK;
 }
 
-static void open_object(GString *out, const errand_id *id) {
+static void open_object(GString *out, const struct options *options,
+                        const struct receipt *receipt) {
     g_string_append(out, "{\"id\":");
-    format_json_string(out, id->text, -1);
+    format_json_string(out, receipt->id.text, -1);
+    if (options->flags.unique || options->flags.unique_field)
+        g_string_append(out, receipt->absorbed ? ",\"absorbed\":true" : ",\"absorbed\":false");
 }
 
-void output_id(GString *out, const struct options *options, const errand_id *id) {
+void output_id(GString *out, const struct options *options, const struct receipt *receipt) {
     if (options->cli.json) {
-        open_object(out, id);
+        open_object(out, options, receipt);
         g_string_append_c(out, '}');
     } else {
-        g_string_append(out, id->text);
+        g_string_append(out, receipt->id.text);
     }
     g_string_append_c(out, '\n');
 }
@@ -45,12 +48,14 @@ static void append_for_terminal(GString *out, errand_result text) {
     }
 }
 
-void output_outcome(GString *out, const struct options *options, const errand_id *id,
+void output_outcome(GString *out, const struct options *options, const struct receipt *receipt,
                     errand_status status, errand_result text) {
     if (options->cli.json) {
-        open_object(out, id);
+        open_object(out, options, receipt);
         g_string_append(out, ",\"state\":");
         format_json_string(out, outcome_name(status), -1);
+        if (status == ERRAND_TOO_LARGE)
+            g_string_append(out, ",\"result_dropped\":true");
         if (status == ERRAND_OK)
             format_json_bytes(out, "result", text.data, text.size);
         else

@@ -6,9 +6,15 @@
 /* Fails if standard output is closed, so call it before cli_init() takes that descriptor. */
 errand_status output_init(void);
 
+/* What a submit gave. */
+struct receipt {
+    errand_id id;
+    bool absorbed;
+};
+
 /* Both append to `out`. `status` is the future's, and `text` its result or its error. */
-void output_id(GString *out, const struct options *options, const errand_id *id);
-void output_outcome(GString *out, const struct options *options, const errand_id *id,
+void output_id(GString *out, const struct options *options, const struct receipt *receipt);
+void output_outcome(GString *out, const struct options *options, const struct receipt *receipt,
                     errand_status status, errand_result text);
 
 /* Writes `out` and empties it. */

@@ -3,25 +3,16 @@
 #include "cli/interrupt.h"
 #include "cli/jobs.h"
 #include "cli/log.h"
-#include "output.h"
+#include "news.h"
+#include "spool.h"
 
-#include <errand/admin.h>
-
-#include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
     WINDOW = 1024,
     FLUSH_BYTES = 1 << 16,
     INTERRUPT_CHECK_MS = 100,
-    HINT_AFTER_MS = 3000,
-};
-
-struct watched {
-    errand_id id;
-    errand_future *future;
 };
 
 /* Only a window of jobs is watched, which bounds memory. The ids behind it wait in a file, so that
@@ -35,105 +26,95 @@ struct results {
     pthread_cond_t changed;
     struct watched window[WINDOW]; /* job n is at n % WINDOW */
     size_t printed, watched, added;
-    FILE *spool; /* job n is its record n */
+    struct spool spool; /* job n's receipt is its record n */
     bool is_complete;
     errand_status status; /* why the printer stopped early */
     char *error;
 
     /* The printer's own. */
     GString *out;
-    size_t failed;
-    bool has_looked_for_workers;
+    size_t failed, dropped;
+    struct news *news;
 };
 
 static size_t room(const struct results *results) {
     return WINDOW - (results->watched - results->printed);
 }
 
-static errand_status watch(struct results *results, const errand_id *ids, size_t count) {
+static errand_status watch(struct results *results, const struct receipt *receipts, size_t count) {
+    g_autofree errand_id *ids = g_new(errand_id, count);
     errand_future *futures[WINDOW];
+    for (size_t i = 0; i < count; i++)
+        ids[i] = receipts[i].id;
     errand_status status =
         errand_watch(results->e, results->options->awaited_handler, ids, count, futures);
     for (size_t i = 0; status == ERRAND_OK && i < count; i++)
-        results->window[results->watched++ % WINDOW] = (struct watched){ids[i], futures[i]};
+        results->window[results->watched++ % WINDOW] =
+            (struct watched){receipts[i], .future = futures[i]};
     return status;
-}
-
-static errand_status refuse_spool(void) {
-    return errand_fail(ERRAND_UNAVAILABLE, "cannot keep the awaited ids in a temporary file: %s",
-                       strerror(errno));
-}
-
-static errand_status spool(struct results *results, size_t first, const errand_id *ids,
-                           size_t count) {
-    if (!results->spool && !(results->spool = tmpfile()))
-        return refuse_spool();
-    if (fseeko(results->spool, (off_t)(first * sizeof *ids), SEEK_SET) != 0 ||
-        fwrite(ids, sizeof *ids, count, results->spool) < count || fflush(results->spool) != 0)
-        return refuse_spool();
-    return ERRAND_OK;
 }
 
 static errand_status refill(struct results *results) {
     size_t count = MIN(results->added - results->watched, room(results));
     if (count == 0 || room(results) < WINDOW / 2)
         return ERRAND_OK;
-    g_autofree errand_id *ids = g_new(errand_id, count);
-    if (fseeko(results->spool, (off_t)(results->watched * sizeof *ids), SEEK_SET) != 0 ||
-        fread(ids, sizeof *ids, count, results->spool) < count)
-        return refuse_spool();
-    return watch(results, ids, count);
+    g_autofree struct receipt *receipts = g_new(struct receipt, count);
+    errand_status status = spool_read(&results->spool, results->watched * sizeof *receipts,
+                                      receipts, count * sizeof *receipts);
+    return status == ERRAND_OK ? watch(results, receipts, count) : status;
 }
 
-static void count_worker(const errand_worker_info *worker, void *count) {
-    (void)worker;
-    ++*(int *)count;
+static void tell_news(struct results *results) {
+    struct watched *jobs[WINDOW];
+    size_t count = 0;
+    pthread_mutex_lock(&results->lock);
+    for (size_t i = results->printed; i < results->watched; i++)
+        jobs[count++] = &results->window[i % WINDOW];
+    pthread_mutex_unlock(&results->lock);
+    news_tell(results->news, jobs, count);
 }
 
-static void hint_if_no_worker(struct results *results) {
-    if (results->options->is_memory || results->has_looked_for_workers)
-        return;
-    results->has_looked_for_workers = true;
-    int workers = 0;
-    if (errand_list_workers(results->e, count_worker, &workers) == ERRAND_OK && workers == 0)
-        log_message(ERRAND_LEVEL_WARNING, "wait", "no errand-worker is running; still waiting");
-}
-
-static errand_status await(struct results *results, errand_future *future) {
+/* The store is asked for news only while there is nothing to print. */
+static errand_status await(struct results *results, struct watched *job) {
     errand_status status = ERRAND_OK;
-    if (!errand_future_is_done(future) || results->out->len >= FLUSH_BYTES)
+    if (!errand_future_is_done(job->future) || results->out->len >= FLUSH_BYTES)
         status = output_flush(results->out);
-    for (int waited_ms = 0; status == ERRAND_OK && !errand_future_is_done(future);) {
-        if (waited_ms < HINT_AFTER_MS && (waited_ms += INTERRUPT_CHECK_MS) >= HINT_AFTER_MS)
-            hint_if_no_worker(results);
-        errand_future_wait(future, INTERRUPT_CHECK_MS, NULL);
+    while (status == ERRAND_OK && !errand_future_is_done(job->future)) {
+        errand_future_wait(job->future, INTERRUPT_CHECK_MS, NULL);
         status = interrupt_check();
+        if (status == ERRAND_OK && !errand_future_is_done(job->future) &&
+            news_is_due(results->news))
+            tell_news(results);
     }
+    if (status == ERRAND_OK && news_is_owed(results->news, job))
+        tell_news(results);
     return status;
 }
 
-static errand_status print_outcome(struct results *results, const struct watched *job) {
-    errand_status status = await(results, job->future);
+static errand_status print_outcome(struct results *results, struct watched *job) {
+    errand_status status = await(results, job);
     if (status != ERRAND_OK)
         return status;
     void *value = NULL;
     errand_status outcome = errand_future_wait(job->future, 0, &value);
     if (outcome == ERRAND_OK) {
-        output_outcome(results->out, results->options, &job->id, outcome, *(errand_result *)value);
+        output_outcome(results->out, results->options, &job->receipt, outcome,
+                       *(errand_result *)value);
         return ERRAND_OK;
     }
     const char *error = errand_last_error();
     if (!outcome_name(outcome))
-        return errand_fail(ERRAND_UNAVAILABLE, "job %s: %s", job->id.text, error);
+        return errand_fail(ERRAND_UNAVAILABLE, "job %s: %s", job->receipt.id.text, error);
 
-    results->failed++;
-    output_outcome(results->out, results->options, &job->id, outcome,
+    bool is_dropped = outcome == ERRAND_TOO_LARGE;
+    ++*(is_dropped ? &results->dropped : &results->failed);
+    output_outcome(results->out, results->options, &job->receipt, outcome,
                    (errand_result){error, strlen(error)});
-    if (!results->options->is_memory) /* where the engine has logged it */
+    if (is_dropped || !results->options->is_memory) /* where the engine has logged it */
         log_event(&(errand_event){.level = ERRAND_LEVEL_ERROR,
-                                  .name = outcome_name(outcome),
+                                  .name = is_dropped ? "result" : outcome_name(outcome),
                                   .handler = results->options->awaited_handler,
-                                  .id = job->id.text,
+                                  .id = job->receipt.id.text,
                                   .message = error},
                   NULL);
     return ERRAND_OK;
@@ -144,7 +125,7 @@ static errand_status print_next(struct results *results) {
     errand_status status = refill(results);
     if (status != ERRAND_OK)
         return status;
-    const struct watched *job = &results->window[results->printed % WINDOW];
+    struct watched *job = &results->window[results->printed % WINDOW];
     bool is_last = results->printed + 1 == results->added;
     pthread_mutex_unlock(&results->lock);
     status = print_outcome(results, job);
@@ -180,8 +161,8 @@ static void destroy(struct results *results) {
         errand_future_cancel(results->window[i % WINDOW].future);
         errand_future_unref(results->window[i % WINDOW].future);
     }
-    if (results->spool)
-        fclose(results->spool);
+    spool_finish(&results->spool);
+    news_destroy(results->news);
     g_string_free(results->out, TRUE);
     g_free(results->error);
     g_free(results);
@@ -193,6 +174,7 @@ errand_status results_create(errand *e, const struct options *options, struct re
                                 .options = options,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .changed = PTHREAD_COND_INITIALIZER,
+                                .news = news_create(e, options),
                                 .out = g_string_new(NULL)};
     int error = pthread_create(&results->printer, NULL, print_all, results);
     if (error) {
@@ -203,7 +185,7 @@ errand_status results_create(errand *e, const struct options *options, struct re
     return ERRAND_OK;
 }
 
-static errand_status add(struct results *results, const errand_id *ids, size_t count) {
+static errand_status add(struct results *results, const struct receipt *receipts, size_t count) {
     /* Memory mode keeps an unwatched outcome only for a while. */
     while (results->options->is_memory && room(results) == 0 && results->status == ERRAND_OK)
         pthread_cond_wait(&results->changed, &results->lock);
@@ -211,20 +193,25 @@ static errand_status add(struct results *results, const errand_id *ids, size_t c
         return errand_fail(results->status, "%s", results->error);
 
     size_t direct = results->added == results->watched ? MIN(count, room(results)) : 0;
-    errand_status status = watch(results, ids, direct);
+    errand_status status = watch(results, receipts, direct);
     if (status != ERRAND_OK)
         return status;
     results->added += direct;
     if (direct < count)
-        status = spool(results, results->added, ids + direct, count - direct);
+        status = spool_write(&results->spool, results->added * sizeof *receipts, receipts + direct,
+                             (count - direct) * sizeof *receipts);
     if (status == ERRAND_OK)
         results->added += count - direct;
     return status;
 }
 
-errand_status results_add(struct results *results, const errand_id *ids, size_t count) {
+errand_status results_add(struct results *results, const errand_id *ids, const bool *absorbed,
+                          size_t count) {
+    g_autofree struct receipt *receipts = g_new0(struct receipt, count);
+    for (size_t i = 0; i < count; i++)
+        receipts[i] = (struct receipt){ids[i], absorbed[i]};
     pthread_mutex_lock(&results->lock);
-    errand_status status = add(results, ids, count);
+    errand_status status = add(results, receipts, count);
     pthread_cond_broadcast(&results->changed);
     pthread_mutex_unlock(&results->lock);
     return status;
@@ -245,6 +232,9 @@ errand_status results_close(struct results *results) {
                              results->error, results->added, results->added == 1 ? "" : "s");
     else if (results->failed > 0 && !results->options->is_memory)
         status = output_refuse_failures(results->failed, results->added);
+    else if (results->dropped > 0)
+        status = errand_fail(ERRAND_TOO_LARGE, "%zu result%s too large to keep", results->dropped,
+                             results->dropped == 1 ? " was" : "s were");
     destroy(results);
     return status;
 }

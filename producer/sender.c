@@ -23,6 +23,7 @@ struct sender {
     size_t count, used;
     errand_request requests[BATCH_ROWS];
     errand_id ids[BATCH_ROWS];
+    bool absorbed[BATCH_ROWS];
     int64_t lines[BATCH_ROWS];
     char bytes[BATCH_BYTES + ROW_BYTES_MAX]; /* what the requests point to */
 };
@@ -74,7 +75,9 @@ errand_status sender_add(struct sender *sender, const struct row *row) {
         if (row->fields[i])
             copy.fields[i] = keep(sender, row->fields[i], strlen(row->fields[i]) + 1);
     sender->lines[sender->count] = row->line;
-    sender->requests[sender->count++] = request_for(sender, &copy);
+    errand_request *request = &sender->requests[sender->count];
+    *request = request_for(sender, &copy);
+    request->absorbed = &sender->absorbed[sender->count++];
 
     /* Memory mode has no sync to share, and any submit may wait for room or be refused. */
     bool is_full =
@@ -91,7 +94,7 @@ static bool is_acknowledged(const struct sender *sender, size_t index) {
 static size_t count_acknowledged(struct sender *sender) {
     size_t kept = 0;
     while (is_acknowledged(sender, kept))
-        kept++;
+        sender->sent.absorbed += sender->absorbed[kept++];
     sender->sent.rows += (int64_t)kept;
     if (kept > 0)
         sender->sent.last_line = sender->lines[kept - 1];
@@ -107,10 +110,15 @@ static size_t count_acknowledged(struct sender *sender) {
 }
 
 static errand_status announce(struct sender *sender, size_t count) {
+    if (count > 0 && sender->absorbed[0] && !sender->options->flags.from)
+        log_message(ERRAND_LEVEL_INFO, "absorbed",
+                    "no new job was made: job %s has the same unique key and has not started",
+                    sender->ids[0].text);
     if (sender->results)
-        return results_add(sender->results, sender->ids, count);
+        return results_add(sender->results, sender->ids, sender->absorbed, count);
     for (size_t i = 0; i < count; i++)
-        output_id(sender->out, sender->options, &sender->ids[i]);
+        output_id(sender->out, sender->options,
+                  &(struct receipt){sender->ids[i], sender->absorbed[i]});
     return output_flush(sender->out);
 }
 

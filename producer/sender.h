@@ -9,6 +9,7 @@ struct sender;
 /* What has been acknowledged without a gap. */
 struct sent {
     int64_t rows;
+    int64_t absorbed; /* of those rows */
     int64_t last_line;
     int64_t beyond_gap; /* rows of the failed batch that were acknowledged all the same */
     bool has_failed;    /* in the store, and not in the input or the output */

@@ -32,6 +32,11 @@ def assert_refused(process, text):
         ("q x --at 2030-01-31T09:00:00", "with a zone"),
         ("q x --delay 1s --at 2030-01-31T09:00:00Z", "not both"),
         ("q x --traceparent 00-bad", "traceparent"),
+        ("q x --tracestate a=1", "needs --traceparent"),
+        ("q x --at 10m", 'the option is "delay"'),
+        ("q x --wait mail", "--wait=HANDLER"),
+        ("q x --wait=30s", "a handler's name"),
+        ("q --from a.csv b.csv", "--from takes one file"),
         ("q x --outbox", "needs kafka mode"),
         ("q x -- cat", "need memory mode"),
         ("q --from absent.csv", "absent.csv: No such file"),
@@ -106,6 +111,13 @@ def test_an_id_that_cannot_be_printed_is_a_failure(errand, redirection, text, st
     )
     errand.submit("q", "another")
     assert len(errand.jobs()) == stored + 1
+
+
+def test_a_queue_that_is_nearly_a_configured_one_is_pointed_out(errand):
+    errand.configure(handlers={"mail": {"command": ["cat"]}, "report": {"command": ["cat"]}})
+    assert 'did you mean "mail"' in errand.producer("mial", "x").stderr
+    assert 'did you mean "report"' in errand.producer("mail", "x", "--then", "reports").stderr
+    assert errand.producer("elsewhere", "x").stderr == ""
 
 
 def test_help_has_examples_and_version_names_the_program(errand):
