@@ -7,9 +7,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &status_command, &list_command,   &show_command,  &retry_command,
-    &cancel_command, &delete_command, &pause_command, &resume_command,
-    &replay_command, &forget_command, &check_command,
+    &status_command, &list_command,   &show_command,    &retry_command,  &cancel_command,
+    &delete_command, &pause_command,  &resume_command,  &replay_command, &forget_command,
+    &check_command,  &backup_command, &restore_command,
 };
 
 static bool takes_value(const char *flag) {

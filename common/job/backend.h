@@ -6,6 +6,8 @@
 #include "job/job.h"
 #include "job/tick.h"
 
+#include <errand/backup.h>
+
 /* What only some modes can do. */
 enum feature {
     FEATURE_PRIORITY = 1 << 0,
@@ -140,7 +142,7 @@ struct backend_ops {
     errand_status (*ping)(struct backend *backend);
 
     /* Each is NULL without its feature. */
-    errand_status (*backup)(struct backend *backend, const char *path);
+    errand_status (*backup)(struct backend *backend, const char *path, errand_backup_info *info);
     errand_status (*close_group)(struct backend *backend, const errand_group *group,
                                  bool follow_up);
     errand_status (*progress)(struct backend *backend, const errand_job *job, int percent,

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from faults.injections import write_lock
-from faults.saboteur import SQLITE_FULL, SQLITE_IOERR_FSYNC, Saboteur
+from faults.saboteur import SQLITE_FULL, SQLITE_IOERR_FSYNC, Saboteur, write_lock
 from support import lines, wait_until
 
 GATED = "echo $ERRAND_JOB_ID >>started; until [ -e gate ]; do sleep 0.02; done; echo >>ended"

@@ -62,7 +62,23 @@ static errand_status read_flags(struct query *query, const struct flag_values *v
     return status;
 }
 
+static errand_status read_file_name(const struct command *command, struct invocation *invocation) {
+    const struct cli *cli = &invocation->cli;
+    if (cli->argument_count != 1)
+        return errand_fail(ERRAND_INVALID, "%s needs the name of one file; see --help",
+                           command->name);
+    if (!cli_mode_is(cli, "sqlite"))
+        return errand_fail(ERRAND_UNSUPPORTED, "%s needs sqlite mode: in %s", command->name,
+                           cli_mode_is(cli, "memory")
+                               ? "memory mode the jobs are inside their own process"
+                               : "kafka mode the brokers keep the jobs");
+    invocation->file = cli->arguments[0];
+    return ERRAND_OK;
+}
+
 static errand_status read_arguments(const struct command *command, struct invocation *invocation) {
+    if (command->takes & TAKES_FILE)
+        return read_file_name(command, invocation);
     errand_status status = ERRAND_OK;
     for (char **word = invocation->cli.arguments; *word && status == ERRAND_OK; word++) {
         if (!command->argument ||

@@ -13,12 +13,14 @@ enum {
     TAKES_PAGE = 1 << 4,  /* --limit, --after */
     TAKES_ALL = 1 << 5,
     TAKES_DRY_RUN = 1 << 6,
+    TAKES_FILE = 1 << 7, /* as its one argument; only SQLite mode has such commands */
     TAKES_FILTERS = TAKES_HANDLER | TAKES_QUEUE | TAKES_SINCE | TAKES_MATCH,
 };
 
 struct invocation {
     struct cli cli;
     struct query query;
+    const char *file;
     errand *errand; /* open, for a command that needs the store */
 };
 
@@ -31,9 +33,9 @@ struct command {
     errand_status (*run)(struct invocation *invocation);
 };
 
-extern const struct command cancel_command, check_command, delete_command, forget_command,
-    list_command, pause_command, replay_command, resume_command, retry_command, run_command,
-    show_command, status_command;
+extern const struct command backup_command, restore_command, cancel_command, check_command,
+    delete_command, forget_command, list_command, pause_command, replay_command, resume_command,
+    retry_command, run_command, show_command, status_command;
 
 /* Parses the flags and runs the command. argv[0] is ignored. */
 errand_status command_invoke(const struct command *command, int argc, char **argv);

@@ -1,17 +1,16 @@
 /* Jobs in one SQLite file, shared by the processes of a machine. */
 #include "backends/sqlite/backend.h"
 
+#include "backends/sqlite/backup/backup.h"
 #include "backends/sqlite/worker/worker.h"
 #include "job/clock.h"
-
-#include <unistd.h>
 
 enum { PING_WAIT_MS = 1000 };
 
 static errand_status take(struct store *store, struct shared_db *shared) {
     pthread_mutex_lock(&shared->lock);
     errand_status status = ERRAND_OK;
-    if (!shared->db.handle)
+    if (!shared->db.file)
         status = file_connect(&store->file, &shared->db);
     if (status)
         pthread_mutex_unlock(&shared->lock);
@@ -48,15 +47,42 @@ errand_status store_end_read(struct store *store) {
 /* Ready means that a job could be stored now, so this commits a page. */
 static errand_status ping(struct backend *backend) {
     struct store *store = (struct store *)backend;
-    if (access(store->file.path, F_OK) != 0)
-        return errand_fail(ERRAND_UNAVAILABLE, "%s has been moved or removed", store->file.path);
     struct change change;
     errand_status status =
         store_begin_write(store, &store->casual, clock_steady_ms() + PING_WAIT_MS, &change);
     if (status)
         return status;
+    change.db->is_submit = true;
     db_execute(change.db, "UPDATE errand_format SET rowid = 3 - rowid");
     return store_commit(&store->casual, &change);
+}
+
+/* Removed jobs are pruned by workers, in time. On a full disk that cannot wait. */
+static errand_status give_space_back(struct store *store) {
+    errand_status status = ERRAND_OK;
+    for (bool more = true; more && !status;) {
+        struct change change;
+        status =
+            store_begin_write(store, &store->casual, clock_steady_ms() + LOCK_WAIT_MS, &change);
+        if (status)
+            break;
+        more = change.db->is_cramped && prune(&change, store->base.settings->keep_ms);
+        status = store_commit(&store->casual, &change);
+    }
+    return status;
+}
+
+static errand_status control(struct backend *backend, errand_action action,
+                             const errand_filter *filter, int64_t *count) {
+    struct store *store = (struct store *)backend;
+    if (filter->dry_run || (action != ERRAND_ACTION_DELETE && action != ERRAND_ACTION_FORGET))
+        return sqlite_control(backend, action, filter, count);
+    store->file.cleanups++;
+    errand_status status = sqlite_control(backend, action, filter, count);
+    if (!status)
+        status = give_space_back(store);
+    store->file.cleanups--;
+    return status;
 }
 
 static void close_shared(struct shared_db *shared) {
@@ -71,8 +97,8 @@ static void close_store(struct backend *backend) {
     committer_destroy(store->committer);
     close_shared(&store->reader);
     close_shared(&store->casual);
-    close_shared(&store->durable);
     file_close(&store->file);
+    close_shared(&store->durable);
     g_free(store);
 }
 
@@ -86,8 +112,9 @@ static const struct backend_ops ops = {
     .stats = sqlite_stats,
     .workers = sqlite_workers,
     .find = sqlite_find,
-    .control = sqlite_control,
+    .control = control,
     .ping = ping,
+    .backup = sqlite_backup,
     .close_group = sqlite_close_group,
     .progress = sqlite_progress,
 };
@@ -96,6 +123,7 @@ static errand_status open_sqlite(const struct settings *settings, struct backend
                                  struct backend **out) {
     struct store *store = g_new(struct store, 1);
     *store = (struct store){.base = {&ops, settings, .host = host},
+                            .file.adopt = adopt_file,
                             .durable.lock = PTHREAD_MUTEX_INITIALIZER,
                             .casual.lock = PTHREAD_MUTEX_INITIALIZER,
                             .reader.lock = PTHREAD_MUTEX_INITIALIZER,

@@ -1,5 +1,8 @@
 #include "backends/sqlite/file/board.h"
 
+#include "backends/sqlite/file/inode.h"
+#include "job/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -8,6 +11,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+enum { GRACE_MS = 2000 };
 
 bool bell_ring(struct bell *bell) {
     bell->rings++;
@@ -52,7 +57,7 @@ errand_status board_open(struct board *board, const char *database_path) {
             close(fd);
         return ERRAND_UNAVAILABLE;
     }
-    *board = (struct board){fd, -1, shared};
+    *board = (struct board){fd, -1, shared, inode_id_of_open(fd)};
     return ERRAND_OK;
 }
 
@@ -67,10 +72,60 @@ static struct flock lock_of(int seat) {
     return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = seat, .l_len = 1};
 }
 
+static bool lock_seat(const struct board *board, int seat) {
+    struct flock lock = lock_of(seat);
+    return fcntl(board->fd, F_OFD_SETLK, &lock) == 0;
+}
+
+void board_give_grace(struct board *board) {
+    board->shared->grace_until = clock_steady_ms() + GRACE_MS;
+}
+
+/* The steady clock starts over at a reboot, so a time far ahead is from before one. */
+static bool is_in_grace(const struct board *board) {
+    int64_t left_ms = board->shared->grace_until - clock_steady_ms();
+    return left_ms > 0 && left_ms <= GRACE_MS;
+}
+
+static void carry_over(const struct board_file *old, struct board_file *new) {
+    if ((int32_t)(old->last_commit - new->last_commit) > 0)
+        new->last_commit = old->last_commit;
+    new->failed_syncs += old->failed_syncs;
+    atomic_compare_exchange_strong(&new->database, &(uint64_t){0}, old->database);
+}
+
+errand_status board_reopen(struct board *board, const char *database_path) {
+    struct board new;
+    errand_status status = board_open(&new, database_path);
+    if (status)
+        return status;
+    board_give_grace(&new);
+    carry_over(board->shared, new.shared);
+    int seat = board->own_seat;
+    if (seat >= 0 && !lock_seat(&new, seat))
+        status = errand_fail(ERRAND_UNAVAILABLE,
+                             "%s-errand was removed, and another worker has taken this one's "
+                             "place in it; restart this worker",
+                             database_path);
+    else if (seat >= 0)
+        new.shared->seats[seat].worker = board->shared->seats[seat].worker;
+    /* Other threads are using the address and the descriptor, so both change in place. */
+    if (!status && (mremap(new.shared, 0, sizeof *new.shared, MREMAP_MAYMOVE | MREMAP_FIXED,
+                           board->shared) == MAP_FAILED ||
+                    dup3(new.fd, board->fd, O_CLOEXEC) < 0))
+        status = errand_fail(ERRAND_UNAVAILABLE, "cannot map %s-errand: %s", database_path,
+                             g_strerror(errno));
+    if (!status)
+        board->id = new.id;
+    board_close(&new);
+    return status;
+}
+
 errand_status board_take_seat(struct board *board, int *seat) {
+    while (is_in_grace(board))
+        g_usleep(10000);
     for (int candidate = 0; candidate < BOARD_SEATS; candidate++) {
-        struct flock lock = lock_of(candidate);
-        if (fcntl(board->fd, F_OFD_SETLK, &lock) == 0) {
+        if (lock_seat(board, candidate)) {
             board->shared->seats[candidate].worker = 0;
             board->own_seat = *seat = candidate;
             return ERRAND_OK;
@@ -82,9 +137,18 @@ errand_status board_take_seat(struct board *board, int *seat) {
 }
 
 bool board_is_seated(const struct board *board, int seat, int64_t worker) {
-    if (seat < 0 || seat >= BOARD_SEATS || board->shared->seats[seat].worker != worker)
+    if (seat < 0 || seat >= BOARD_SEATS)
         return false;
+    if (board->shared->seats[seat].worker != worker)
+        return is_in_grace(board);
     struct flock lock = lock_of(seat);
     return seat == board->own_seat || fcntl(board->fd, F_OFD_GETLK, &lock) != 0 ||
            lock.l_type != F_UNLCK;
+}
+
+int64_t board_last_worker(const struct board *board) {
+    int64_t last = 0;
+    for (int seat = 0; seat < BOARD_SEATS; seat++)
+        last = MAX(last, board->shared->seats[seat].worker);
+    return last;
 }

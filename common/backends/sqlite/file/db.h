@@ -8,25 +8,34 @@
 
 #include <sqlite3.h>
 
+enum { READ_WAIT_MS = 5000 };
+
 /* A commit checkpoints a log of this many pages, and waits for the readers of an overgrown one. */
 enum { CHECKPOINT_PAGES = 2000, OVERGROWN_PAGES = 16000 };
 
 struct db {
-    sqlite3 *handle;
+    sqlite3 *handle; /* may change between transactions, if there is a `file` */
+    const char *path;
+    struct file *file;        /* NULL for one that stays with the inode that it opened */
     struct board_file *board; /* NULL while the file is being checked */
     GHashTable *statements;   /* by the address of their text */
     bool borrowed;            /* the application's, inside its own transaction */
     bool durable, writing;
     int log_pages, checkpoint_pages;
     struct db *guard; /* for checkpoints, once there has been one; see log.c */
+    int holds;        /* see follow.h */
+    bool is_connected;
 
     /* Of the latest transaction. */
     bool is_submit;    /* set by the caller: on a disk that is nearly full, it is refused first */
     bool is_cramped;   /* the disk is nearly full, so it should change few pages */
     bool was_replaced; /* it failed because another file took the path, and may be made again */
+    bool defers_suspension;
+    int64_t began_ms, pages_before; /* see space.c */
 
     errand_status status;
     char *error;
+    enum { CAUSE_OTHER, CAUSE_FULL_DISK, CAUSE_DAMAGE } cause; /* of the latest error */
 
     int64_t give_up_ms;  /* steady clock: when to stop waiting for a lock */
     int64_t insisted_ms; /* steady clock: when a checkpoint last held off writers in vain */
@@ -34,10 +43,20 @@ struct db {
     bool others_waited; /* for the lock, while this connection last had it */
 };
 
-/* With `durable`, log_commit() syncs. Without, power loss may undo the last ones. */
-errand_status db_open(struct db *db, const char *path, struct board_file *board, bool durable);
+/* Opens the file and reads nothing of it. `path` must outlive the connection. `query` is NULL, or
+ * the parameters of an SQLite URI. */
+errand_status db_open(struct db *db, const char *path, const char *query);
+/* Gives it errand's settings, which makes SQLite open the log. */
+errand_status db_configure(struct db *db);
 void db_borrow(struct db *db, sqlite3 *handle, struct board_file *board);
+/* Hands the SQLite connection over, between transactions. */
+void db_move(struct db *to, struct db *from);
+/* Closes the SQLite connection alone. It leaves the log as it is, unless it `may_checkpoint`. */
+void db_disconnect(struct db *db, bool may_checkpoint);
 void db_close(struct db *db); /* also if it is all zero */
+
+/* SQLite's own descriptor of the database. Closing any other would drop this process's locks. */
+sqlite3_file *db_main_file(const struct db *db);
 
 void db_begin_read(struct db *db);
 /* Waits for the write lock until a steady time. */
@@ -47,6 +66,10 @@ errand_status db_end(struct db *db);
 
 void db_fail(struct db *db, errand_status status, const char *format, ...) ERRAND_PRINTF(3, 4);
 void db_check(struct db *db, int code);
+/* Returns the first error through errand_fail(), and forgets it. */
+errand_status db_take_error(struct db *db);
+/* SQLite's busy handler, which waits until the `give_up_ms` of the struct db in `context`. */
+int db_wait_for_lock(void *context, int tries);
 
 struct value {
     int type; /* SQLITE_INTEGER, ...; 0 ends a list */

@@ -1,10 +1,12 @@
+/* Opens the database file: privately, and never across a fork. */
 #include "backends/sqlite/file/file.h"
 
-#include "backends/sqlite/format/schema.h"
+#include "backends/sqlite/file/attach.h"
+#include "backends/sqlite/file/follow.h"
+#include "backends/sqlite/file/location.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,29 +52,42 @@ static errand_status enlist(struct file *file, const char *path) {
 }
 
 errand_status file_open(struct file *file, const struct settings *settings, struct db *first) {
-    errand_status status = enlist(file, settings->db);
-    if (status)
+    file->settings = settings;
+    pthread_mutex_init(&file->lock, NULL);
+    pthread_cond_init(&file->released, NULL);
+    errand_status status = location_check(settings->db);
+    if (status || (status = enlist(file, settings->db)))
         return status;
-    g_autofree char *log = g_strconcat(file->path, "-wal", NULL);
-    bool had_log = g_file_test(log, G_FILE_TEST_EXISTS);
-    status = db_open(first, file->path, NULL, settings->durability == DURABILITY_POWER);
-    if (!status)
-        status = schema_prepare(first, settings->share_db, had_log);
-    if (!status)
-        status = board_open(&file->board, file->path);
-    first->board = file->board.shared;
-    return status;
+    file->log_path = g_strconcat(file->path, "-wal", NULL);
+    file->index_path = g_strconcat(file->path, "-shm", NULL);
+    file->board_path = g_strconcat(file->path, "-errand", NULL);
+    file->first = first;
+    *first = (struct db){0};
+    if ((status = attach(file, true)))
+        return status;
+    first->durable = settings->durability == DURABILITY_POWER;
+    follow_enlist(file, first);
+    return ERRAND_OK;
 }
 
 errand_status file_connect(struct file *file, struct db *db) {
-    return db_open(db, file->path, file->board.shared, false);
+    *db = (struct db){0};
+    follow_enlist(file, db);
+    return ERRAND_OK;
 }
 
 void file_close(struct file *file) {
+    if (file->connections)
+        follow_finish(file);
     board_close(&file->board);
     pthread_mutex_lock(&open_files_lock);
     if (file->opener)
         g_queue_unlink(&open_files, &file->in_process);
     pthread_mutex_unlock(&open_files_lock);
+    pthread_cond_destroy(&file->released);
+    pthread_mutex_destroy(&file->lock);
+    g_free(file->log_path);
+    g_free(file->index_path);
+    g_free(file->board_path);
     free(file->path);
 }

@@ -1,11 +1,15 @@
 #include "backends/sqlite/file/log.h"
 
+#include "backends/sqlite/file/checkpoint.h"
+#include "backends/sqlite/file/drift.h"
+#include "backends/sqlite/file/follow.h"
+#include "backends/sqlite/file/inode.h"
+#include "backends/sqlite/file/space.h"
 #include "job/clock.h"
 
 enum {
     SYNC_WAIT_MS = 20, /* after that, whoever made the commit may have died */
-    CATCH_UP_WAIT_MS = 2,
-    OVERGROWN_WAIT_MS = 100,
+    MAKE_ROOM_WAIT_MS = 100,
     EMPTYING_WAIT_MS = 1000,
 };
 
@@ -32,9 +36,7 @@ static int sync_file(struct db *db) {
 static bool sync_up_to(struct db *db, uint32_t commit) {
     struct board_file *board = db->board;
     uint32_t failures = board->failed_syncs;
-    db->give_up_ms = clock_steady_ms() + EMPTYING_WAIT_MS;
-    if ((failures &&
-         sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL)) ||
+    if ((failures && !checkpoint_and_empty(db, clock_steady_ms() + EMPTYING_WAIT_MS)) ||
         sync_file(db)) {
         board->failed_syncs++;
         return false;
@@ -42,6 +44,11 @@ static bool sync_up_to(struct db *db, uint32_t commit) {
     atomic_compare_exchange_strong(&board->failed_syncs, &failures, 0);
     announce_sync(board, commit);
     return true;
+}
+
+static void release(struct db *db) {
+    db_take_error(db);
+    follow_release(db);
 }
 
 uint32_t log_last_commit(const struct db *db) {
@@ -54,90 +61,57 @@ void log_await_sync(struct db *db, uint32_t commit) {
     for (uint32_t seen; seen = board->synced.rings, is_before(board->last_synced, commit);) {
         int64_t left_ms = until_ms - clock_steady_ms();
         if (left_ms <= 0) {
-            sync_up_to(db, commit); /* if that fails, the jobs have no ids to mix up */
+            if (follow_hold(db))
+                sync_up_to(db, commit); /* if that fails, the jobs have no ids to mix up */
+            release(db);
             return;
         }
         bell_wait(&board->synced, seen, left_ms * 1000);
     }
 }
 
-/* Before 3.51.3, SQLite can lose commits if the log starts over just as a checkpoint begins. Any
- * transaction on a second connection rules that out: it either keeps the log from starting over, or
- * the checkpoint from copying anything. */
-static bool open_guard(struct db *db) {
-    struct db *guard = db->guard ? db->guard : g_new(struct db, 1);
-    if (db->guard || !db_open(guard, sqlite3_db_filename(db->handle, "main"), db->board, false))
-        db->guard = guard;
-    else
-        g_free(guard);
-    return db->guard != NULL;
-}
-
-struct copying {
-    int logged, copied; /* pages; -1 if there was no checkpoint */
-};
-
-static struct copying copy_under_guard(struct db *db) {
-    struct copying pages = {-1, -1};
-    if (!db->guard->status &&
-        sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_PASSIVE, &pages.logged,
-                                  &pages.copied) == SQLITE_IOERR)
-        db->board->failed_syncs++;
-    return pages;
-}
-
-static struct copying copy_beside_writers(struct db *db) {
-    if (!open_guard(db))
-        return (struct copying){-1, -1};
-    db_begin_read(db->guard);
-    db_execute(db->guard, "SELECT version FROM errand_format");
-    struct copying pages = copy_under_guard(db);
-    db_end(db->guard);
-    return pages;
-}
-
-/* Returns whether it copied everything in time. */
-static bool copy_without_writers(struct db *db, int64_t until_ms) {
-    db_begin_write(db->guard, until_ms);
-    struct copying pages;
-    while (pages = copy_under_guard(db),
-           pages.copied < pages.logged && clock_steady_ms() < until_ms)
-        g_usleep(1000);
-    db_end(db->guard);
-    return pages.logged >= 0 && pages.copied == pages.logged;
-}
-
 void log_checkpoint(struct db *db) {
-    copy_beside_writers(db);
+    if (follow_hold(db))
+        checkpoint_in_passing(db);
+    release(db);
 }
 
-/* The log starts over only if nothing was written during the checkpoint, so the rest is copied with
- * writers held off. That is brief unless there is a long reader, who is waited for once in a while.
- */
-static void shorten(struct db *db) {
-    struct copying pages = copy_beside_writers(db);
-    int64_t now_ms = clock_steady_ms();
-    if (pages.logged < db->checkpoint_pages) /* someone else was quicker */
-        return;
-    if (pages.copied >= db->log_pages)
-        copy_without_writers(db, now_ms + CATCH_UP_WAIT_MS);
-    else if (pages.logged >= OVERGROWN_PAGES && now_ms >= db->insisted_ms + 5 * OVERGROWN_WAIT_MS &&
-             !copy_without_writers(db, now_ms + OVERGROWN_WAIT_MS))
-        db->insisted_ms = now_ms;
+/* A sync takes long enough for the file to be replaced meanwhile, and then nobody gets an id. */
+static errand_status make_durable(struct db *db, uint32_t commit) {
+    bool is_synced = sync_up_to(db, commit);
+    enum drift drift = drift_find(db->file, db, false);
+    db->was_replaced = drift >= DRIFT_MOVED && inode_id(db->path) != 0;
+    if (drift >= DRIFT_MOVED)
+        return errand_fail(ERRAND_UNAVAILABLE, "%s was replaced or removed during a commit",
+                           db->path);
+    if (!is_synced)
+        return errand_fail(ERRAND_UNAVAILABLE,
+                           "%s: disk I/O error in a sync, so the last change is made but not safe",
+                           db->path);
+    return ERRAND_OK;
+}
+
+static void keep_short(struct db *db, errand_status status) {
+    bool is_full = status && db->cause == CAUSE_FULL_DISK;
+    if (is_full || (db->log_pages > 0 && space_is_wanted_from_log(db))) {
+        g_autofree char *error = g_strdup(errand_last_error());
+        checkpoint_and_empty(db, clock_steady_ms() + MAKE_ROOM_WAIT_MS);
+        errand_fail(status, "%s", error);
+    } else if (!status && db->log_pages > 0 && db->log_pages >= db->checkpoint_pages) {
+        checkpoint_to_shorten(db);
+    }
 }
 
 errand_status log_commit(struct db *db) {
+    if (!db->file || db->borrowed || !db->writing)
+        return db_end(db);
     bool must_sync = db->durable && !db->status;
     uint32_t commit = must_sync ? ++db->board->last_commit : 0;
-    db->log_pages = 0;
+    follow_hold(db);
     errand_status status = db_end(db);
-    if (status)
-        return status;
-    if (must_sync && !sync_up_to(db, commit))
-        return errand_fail(ERRAND_UNAVAILABLE,
-                           "%s: disk I/O error in a sync, so the last change is made but not safe",
-                           sqlite3_db_filename(db->handle, "main"));
-    if (db->log_pages > 0 && db->log_pages >= db->checkpoint_pages)
-        shorten(db);
-    return ERRAND_OK;
+    if (!status && must_sync)
+        status = make_durable(db, commit);
+    keep_short(db, status);
+    follow_release(db);
+    return status;
 }

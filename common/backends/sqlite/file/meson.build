@@ -1,1 +1,3 @@
-errand_sources += files('board.c', 'db.c', 'file.c', 'log.c')
+errand_sources += files('attach.c', 'board.c', 'checkpoint.c', 'db.c', 'drift.c', 'file.c',
+  'fingerprint.c', 'follow.c', 'holder.c', 'inode.c', 'location.c', 'log.c', 'side_files.c',
+  'soundness.c', 'space.c', 'statements.c', 'suspension.c', 'transaction.c', 'users.c')
