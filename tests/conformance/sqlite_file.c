@@ -80,7 +80,8 @@ static void pruning_keeps_what_any_handler_still_needs_and_reuses_no_id(void **s
     assert_int_equal(run_sql(rig, "SELECT count(*) FROM errand_results"), 0);
     assert_int_equal(rig_show(rig, dead).count, 2);
     errand_id next = submit(rig, "next");
-    assert_true(strcmp(next.text, last.text) > 0 && strlen(next.text) == strlen(last.text));
+    assert_true(strcmp(strchr(next.text, '-'), strchr(last.text, '-')) > 0 &&
+                strlen(next.text) == strlen(last.text));
 }
 
 static errand_outcome finish_late(errand_job *job, void *context) {

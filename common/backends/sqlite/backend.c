@@ -2,6 +2,7 @@
 #include "backends/sqlite/backend.h"
 
 #include "backends/sqlite/backup/backup.h"
+#include "backends/sqlite/jobs/ticks.h"
 #include "backends/sqlite/worker/worker.h"
 #include "job/clock.h"
 
@@ -109,6 +110,7 @@ static const struct backend_ops ops = {
     .subscribe = sqlite_subscribe,
     .exchange = sqlite_exchange,
     .tick = sqlite_tick,
+    .list_ticks = sqlite_list_ticks,
     .stats = sqlite_stats,
     .workers = sqlite_workers,
     .find = sqlite_find,

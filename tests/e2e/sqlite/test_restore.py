@@ -165,6 +165,7 @@ def test_busy_workers_and_producers_go_on_with_the_restored_store(errand, shared
     done = stored_ids(errand, "--state", "done")
     assert done >= set(stream.ids[sure_from:]) | stored_ids(errand, "--db", "copy.db")
     assert done <= {line.split()[0] for line in lines(errand.dir / "h")}
+    assert len(set(stream.ids)) == len(stream.ids)
     assert sql(errand.db, "SELECT count(*) FROM errand_jobs") == [len(done)]
     assert sql(errand.db, "PRAGMA integrity_check") == ["ok"]
     assert all(worker.running for worker in workers)
