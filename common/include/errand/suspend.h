@@ -8,8 +8,8 @@
 extern "C" {
 #endif
 
-/* Stops the process as Ctrl-Z does, but between commits, so that it leaves no store locked. Returns
- * once the process has been continued. It is meant to be called by a handler of SIGTSTP. */
+/* For a handler of SIGTSTP to call. Stops the process as Ctrl-Z does, but between commits, so that
+ * it leaves no store locked. If a commit is long, the call returns first and the stop follows. */
 ERRAND_API void errand_suspend(void);
 
 #ifdef __cplusplus

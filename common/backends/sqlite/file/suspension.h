@@ -2,6 +2,20 @@
  * blocks SIGTSTP for that time, and errand_suspend() waits until no thread holds such a lock. */
 #pragma once
 
+#include <pthread.h>
+#include <stdbool.h>
+
 /* The two come in pairs, which may nest. */
 void suspension_defer(void);
 void suspension_allow(void);
+
+struct suspension_watch {
+    pthread_t thread;
+    bool has_thread;
+    int signals, end;
+};
+
+/* For an application's thread that only waits while errand's threads commit. Until the end, the
+ * signal stops the process between commits, unless the application handles or blocks it. */
+void suspension_watch_begin(struct suspension_watch *watch);
+void suspension_watch_end(struct suspension_watch *watch);

@@ -1,0 +1,1 @@
+executable('application', 'application.c', dependencies: [errand_dep, dependency('threads')])
