@@ -100,3 +100,24 @@ const char *variables_get(const struct variables *variables, const char *name) {
     const char *given = g_hash_table_lookup(variables->given, name);
     return given ? given : getenv(name);
 }
+
+/* These describe the machine, and programs need them, even if a header happens to carry one. */
+static bool is_common(const char *name) {
+    static const char *const names[] = {"HOME",  "HOSTNAME", "LANG", "LOGNAME", "PATH", "PWD",
+                                        "SHELL", "TMPDIR",   "TZ",   "USER",    NULL};
+    return g_strv_contains(names, name);
+}
+
+char **variables_to_hide(const struct variables *variables, char **argv) {
+    g_autofree char *line = g_strjoinv(" ", argv);
+    g_auto(GStrv) words =
+        g_strsplit(g_strcanon(line, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_", ' '), " ", -1);
+    g_autoptr(GStrvBuilder) hidden = g_strv_builder_new();
+    GHashTableIter names;
+    g_hash_table_iter_init(&names, variables->in_secrets);
+    for (void *name; g_hash_table_iter_next(&names, &name, NULL);)
+        if (!g_hash_table_contains(variables->elsewhere, name) && !is_common(name) &&
+            !g_strv_contains((const char *const *)words, name))
+            g_strv_builder_add(hidden, name);
+    return g_strv_builder_end(hidden);
+}

@@ -17,6 +17,9 @@ void variables_finish(struct variables *variables);
 /* NULL if it is not set. */
 const char *variables_get(const struct variables *variables, const char *name);
 
+/* The variables that only secrets read, less any that this command line names. Free the list. */
+char **variables_to_hide(const struct variables *variables, char **argv);
+
 /* Replaces ${VAR} and ${VAR:default}, and $${ with ${. Free the result. */
 errand_status expand_variables(struct variables *variables, const char *text, bool is_secret,
                                char **out);

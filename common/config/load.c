@@ -217,6 +217,9 @@ errand_status errand_config_load(errand_config *config, const char *path) {
         return status;
 
     loader.directory = directory_of(path);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    if (loader.directory)
+        g_string_append_printf(config->paths, "%s\n", absolute);
     loader.written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const yaml_node_t *root = yaml_document_get_root_node(&loader.document);
     if (root)

@@ -1,4 +1,5 @@
-errand_sources += files('document.c', 'entry.c', 'executor.c', 'expand.c', 'handler.c', 'load.c',
+errand_sources += files('document.c', 'entry.c', 'executor.c', 'expand.c', 'handler.c', 'identity.c',
+  'load.c',
   'place.c', 'review.c', 'schedule.c', 'settings.c', 'store.c', 'table.c', 'value.c',
   'webhook.c')
 errand_dependencies += dependency('yaml-0.1')

@@ -1,6 +1,7 @@
 #include "config/build.h"
 
 #include "schedules/cron.h"
+#include "schedules/zone.h"
 
 #include <string.h>
 
@@ -8,10 +9,9 @@
 enum { QUARTER_HOUR_MS = 15 * 60 * 1000 };
 
 static errand_status check_zone(const struct entry *entry) {
-    struct cron *trial = NULL;
-    if (cron_create("@daily", entry_text(entry, "zone"), &trial) != ERRAND_OK)
+    g_autoptr(GTimeZone) zone = NULL;
+    if (zone_find(entry_text(entry, "zone"), &zone) != ERRAND_OK)
         return entry_fail(entry, "zone", "%s", errand_last_error());
-    cron_destroy(trial);
     return ERRAND_OK;
 }
 
@@ -19,6 +19,7 @@ errand_status build_schedule(struct settings *settings, const struct entry *entr
     struct schedule_settings *schedule = g_new0(struct schedule_settings, 1);
     g_ptr_array_add(settings->schedules, schedule);
     schedule->name = g_strdup(entry->name);
+    schedule->is_from_file = entry->origin != NULL;
     entry_fill(entry, schedule);
     if (!schedule->queue)
         schedule->queue = g_strdup(entry->name);

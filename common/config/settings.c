@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "config/build.h"
+#include "config/identity.h"
 #include "config/store.h"
 #include "job/clock.h"
 #include "schedules/cron.h"
@@ -30,6 +31,7 @@ static void handler_destroy(void *data) {
     g_free(handler->plugin);
     g_free(handler->url);
     g_strfreev(handler->headers);
+    g_strfreev(handler->hidden_variables);
     g_bytes_unref(handler->signing_key);
     g_free(handler);
 }
@@ -94,7 +96,16 @@ static errand_status build(struct settings *settings, const errand_config *confi
     for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
         for (guint i = 0; status == ERRAND_OK && i < config->entries[scope]->len; i++)
             status = builders[scope](settings, config->entries[scope]->pdata[i]);
-    return status;
+    if (status != ERRAND_OK)
+        return status;
+    if (!config->shuns_schedules)
+        identify(settings, config->paths->str);
+    for (guint i = 0; i < settings->handlers->len; i++) {
+        struct handler_settings *handler = settings->handlers->pdata[i];
+        if (handler->argv)
+            handler->hidden_variables = variables_to_hide(&config->variables, handler->argv);
+    }
+    return ERRAND_OK;
 }
 
 errand_status settings_create(const errand_config *config, struct settings **out) {

@@ -70,6 +70,7 @@ errand_config *errand_config_create(void) {
         config->entries[scope] = g_ptr_array_new_with_free_func(entry_destroy);
         config->by_name[scope] = g_hash_table_new(g_str_hash, g_str_equal);
     }
+    config->paths = g_string_new(NULL);
     variables_init(&config->variables);
     store_entry(config, &(struct place){.scope = SCOPE_TOP}, NULL);
     store_entry(config, &(struct place){.scope = SCOPE_EXECUTOR, .name = "default"}, NULL);
@@ -83,6 +84,7 @@ void errand_config_destroy(errand_config *config) {
         g_hash_table_unref(config->by_name[scope]);
         g_ptr_array_unref(config->entries[scope]);
     }
+    g_string_free(config->paths, TRUE);
     variables_finish(&config->variables);
     g_free(config);
 }
@@ -107,6 +109,7 @@ errand_status errand_config_set_list(errand_config *config, const char *key,
 void errand_config_clear_schedules(errand_config *config) {
     if (!config)
         return;
+    config->shuns_schedules = true;
     g_hash_table_remove_all(config->by_name[SCOPE_SCHEDULE]);
     g_ptr_array_set_size(config->entries[SCOPE_SCHEDULE], 0);
 }

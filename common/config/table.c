@@ -104,6 +104,7 @@ const struct setting setting_table[] = {
     {SCHEDULE("every", TYPE_DURATION, every_ms), .min = 1, .rivals = RIVALS_TIMING},
     {ROW(SCOPE_SCHEDULE, "zone", TYPE_WORD, NO_FIELD), .fallback = "UTC"},
     {SCHEDULE("queue", TYPE_NAME, queue)},
+    {SCHEDULE("overlap", TYPE_BOOLEAN, overlap), .fallback = "false"},
     {SCHEDULE("payload", TYPE_TEXT, payload), .fallback = ""},
     {0},
 };

@@ -136,9 +136,9 @@ errand_status engine_add_handler(struct engine *engine, const struct handler_set
     return status;
 }
 
-static errand_status put_tick(void *context, const errand_request *request, errand_id *id) {
+static errand_status put_tick(void *context, const struct submission *submission) {
     struct backend *backend = context;
-    return backend->ops->put(backend, &(struct submission){request, 1, .ids = id});
+    return backend->ops->put(backend, submission);
 }
 
 static errand_status start(struct engine *engine, struct backend *backend) {

@@ -1,1 +1,2 @@
-errand_sources += files('calendar.c', 'cron.c', 'expression.c', 'schedules.c', 'zone.c')
+errand_sources += files('calendar.c', 'cron.c', 'expression.c', 'in_memory.c', 'note.c', 'plan.c',
+  'schedules.c', 'zone.c')

@@ -8,7 +8,7 @@ struct schedules;
 
 /* Submits a tick's job where the back end has no FEATURE_BACKLOG. It must neither wait for room nor
  * run a handler, and returns ERRAND_REJECTED when there is no room. */
-typedef errand_status schedule_submit(void *context, const errand_request *request, errand_id *id);
+typedef errand_status schedule_submit(void *context, const struct submission *submission);
 
 /* `list` holds struct schedule_settings, and may be empty. They must last until the schedules are
  * suspended or stopped, but the array need not. A failure leaves nothing behind. */

@@ -34,6 +34,7 @@ errand_sources += files(
   'stats.c',
   'submit.c',
   'survey.c',
+  'tick_jobs.c',
   'ticks.c',
   'topic_settings.c',
   'topics.c',

@@ -4,3 +4,13 @@ foreach topic : ['cron', 'reader', 'settings', 'text']
     suite: 'config',
   )
 endforeach
+
+test('config-plan', executable('plan', 'plan.c', dependencies: [cmocka, errand_private_dep]),
+  suite: 'config')
+
+history = executable('history', 'history.c', '../../conformance/rig.c',
+  dependencies: [cmocka, errand_private_dep])
+test('schedule-history-sqlite', history, args: 'sqlite', suite: 'config', timeout: 300)
+if rdkafka.found()
+  test('schedule-history-kafka', history, args: 'kafka', suite: 'kafka', timeout: 600)
+endif

@@ -7,14 +7,23 @@
 
 enum { TICK_WAIT_MS = 1000 };
 
+/* Returns the tick that is stored afterwards. */
 static int64_t store_tick(struct db *db, struct appender *appender, const struct tick *due,
                           int64_t tick_ms) {
-    int64_t stored_ms =
-        db_run(db, "SELECT last_tick FROM errand_schedules WHERE name = ?", text(due->schedule));
-    if (stored_ms != due->last_ms)
-        return stored_ms;
-    db_run(db, "INSERT OR REPLACE INTO errand_schedules (name, last_tick) VALUES (?, ?)",
-           text(due->schedule), number(tick_ms));
+    if (due->is_note_only) {
+        db_run(db, "UPDATE errand_schedules SET note = ? WHERE name = ?", text(due->note),
+               text(due->schedule));
+        return due->last_ms;
+    }
+    if (due->last_ms == 0)
+        db_run(db, "INSERT OR IGNORE INTO errand_schedules (name) VALUES (?)", text(due->schedule));
+    db_run(db,
+           "UPDATE errand_schedules SET last_tick = ?, note = ?"
+           " WHERE name = ? AND ifnull(last_tick, 0) = ?",
+           number(tick_ms), text(due->note), text(due->schedule), number(due->last_ms));
+    if (sqlite3_changes(db->handle) == 0)
+        return db_run(db, "SELECT last_tick FROM errand_schedules WHERE name = ?",
+                      text(due->schedule));
     if (due->request)
         appender_add(appender, due->request, 1, &(errand_id){0});
     return tick_ms;
@@ -30,6 +39,7 @@ errand_status sqlite_tick(struct backend *backend, struct tick *ticks, size_t co
         return status;
     g_autofree int64_t *stored_ms = g_new(int64_t, count);
     struct appender *appender = appender_create(&change);
+    appender_take_ticks(appender);
     for (size_t i = 0; i < count; i++)
         stored_ms[i] = store_tick(change.db, appender, &ticks[i], tick_ms);
     appender_finish(appender);
