@@ -16,24 +16,21 @@ errand_status errand_group_open(errand *e, const char *then_queue, errand_group 
     uint64_t random;
     if (getrandom(&random, sizeof random, 0) != sizeof random)
         return errand_fail(ERRAND_UNAVAILABLE, "no random numbers: %s", g_strerror(errno));
-    *out = g_new(errand_group, 1);
+    *out = g_new0(errand_group, 1);
     (*out)->id = (int64_t)(random >> 1 | 1);
     g_strlcpy((*out)->then_queue, then_queue, sizeof(*out)->then_queue);
     return ERRAND_OK;
 }
 
-static errand_status end_group(errand *e, errand_group *group, bool follow_up) {
+errand_status errand_group_close(errand *e, errand_group *group) {
     errand_status status = handle_check(e);
-    if (!status && group)
-        status = e->backend->ops->close_group(e->backend, group, follow_up);
-    g_free(group);
+    if (!status && group && !(status = e->backend->ops->close_group(e->backend, group, true)))
+        g_free(group);
     return status;
 }
 
-errand_status errand_group_close(errand *e, errand_group *group) {
-    return end_group(e, group, true);
-}
-
 void errand_group_abandon(errand *e, errand_group *group) {
-    end_group(e, group, false);
+    if (!handle_check(e) && group)
+        e->backend->ops->close_group(e->backend, group, false);
+    g_free(group);
 }

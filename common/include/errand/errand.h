@@ -36,8 +36,7 @@ typedef struct errand_request {
     bool awaited;           /* errand_watch() will follow, so the outcome must be kept for it */
     bool wait_for_room;     /* memory mode: if no `rejection` is set, wait rather than be refused */
     const char *tracestate; /* goes with `traceparent` */
-    bool *absorbed; /* if not NULL, the submit sets it to whether a unique twin took this job's
-                       place */
+    bool *absorbed;         /* if not NULL, set to whether a unique twin took its place */
     void *reserved[2];
 } errand_request;
 
@@ -59,8 +58,9 @@ ERRAND_API errand_status errand_close(errand *e);
 /* Returns once the job is as safe as the mode can make it. `id` may be NULL. */
 ERRAND_API errand_status errand_submit(errand *e, const errand_request *request, errand_id *id);
 
-/* One bad request refuses them all. SQLite then stores all or none. The other modes can fail part
- * of the way, and leave an empty id for each job that was not acknowledged. `ids` may be NULL. */
+/* One bad request refuses them all. SQLite then stores all or none of up to 50,000 jobs with 32 MB
+ * of payloads. A larger batch, or any in the other modes, can fail part of the way, and leave an
+ * empty id for each job that was not acknowledged. `ids` may be NULL. */
 ERRAND_API errand_status errand_submit_many(errand *e, const errand_request *requests, size_t count,
                                             errand_id *ids);
 
@@ -86,7 +86,11 @@ ERRAND_API errand_status errand_call(errand *e, const errand_request *request,
                                      errand_future **future);
 
 /* Once the group is closed and all its jobs have finished, `then_queue` gets one job with the
- * payload {"done": N, "dead": N, "cancelled": N}. Closing frees the group, whatever it returns. */
+ * payload {"done": N, "dead": N, "cancelled": N}.
+ *
+ * A close that succeeds frees the group. After one that fails, errand goes on trying until
+ * errand_close(), which frees the group; until then it may be closed again, or abandoned. A close
+ * during the transaction in which this thread last submitted to the group is part of it. */
 ERRAND_API errand_status errand_group_open(errand *e, const char *then_queue, errand_group **out);
 ERRAND_API errand_status errand_group_close(errand *e, errand_group *group);
 /* Frees the group. Its jobs still run, and no follow-up does. */
@@ -105,7 +109,8 @@ ERRAND_API errand_status errand_register_configured(errand *e, const char *name)
 ERRAND_API errand_status errand_start(errand *e);
 
 /* Both start if need be, then block until errand_stop(). The second also returns once no job of the
- * registered handlers is ready, running or awaiting a retry (or, in memory mode, delayed). */
+ * registered handlers is ready, running or to be retried within a minute (or, in memory mode,
+ * delayed). */
 ERRAND_API errand_status errand_run(errand *e);
 ERRAND_API errand_status errand_run_until_empty(errand *e);
 

@@ -23,8 +23,10 @@ static int64_t stored_version(struct db *db) {
                 "%s was written by a newer errand: it has format %" PRId64
                 ", and this release reads up to %d",
                 path_of(db), version, FORMAT_VERSION);
-    if (version < 1)
+    if (version < 1 && !db->status) {
         db_fail(db, ERRAND_INVALID, "%s is damaged: errand_format holds no version", path_of(db));
+        db->cause = CAUSE_DAMAGE;
+    }
     return version;
 }
 

@@ -1,7 +1,8 @@
 /* An operator's actions. One that touches many jobs commits in steps, so workers go on meanwhile.
  */
+#include "backends/sqlite/jobs/forget.h"
+#include "backends/sqlite/jobs/stint.h"
 #include "backends/sqlite/queries/walk.h"
-#include "backends/sqlite/store.h"
 #include "job/clock.h"
 
 enum { STEP_MS = 10 };
@@ -51,7 +52,8 @@ static int64_t take_steps(struct walk *walk, struct db *db, struct change *chang
     int64_t until_ms = clock_steady_ms() + STEP_MS;
     do {
         struct span stored, part;
-        if (!walk_step(walk, db, INT64_MAX, &stored, &part) || !apply(action, &part, walk->now_ms))
+        if (!walk_step(walk, db, change ? PART_JOBS_MAX : INT64_MAX, &stored, &part) ||
+            !apply(action, &part, walk->now_ms))
             continue;
         count += span_length(&part);
         if (change)
@@ -84,9 +86,11 @@ static errand_status act_on_jobs(struct store *store, errand_action action,
     struct walk walk = {.filter = filter,
                         .now_ms = store->base.settings->now_ms(),
                         .by_number = waiting && !filter->id_count && !filter->dry_run};
-    errand_status status = ERRAND_OK;
-    while (!status && !walk.ended)
-        status = step(store, &walk, action, count);
+    struct stint stint = {0};
+    errand_status status;
+    while (!(status = step(store, &walk, action, count)) && !walk.ended)
+        if (!filter->dry_run)
+            stint_give_way(&stint, store);
     return status;
 }
 
@@ -94,12 +98,20 @@ static void forget(struct store *store, struct change *change, int64_t handler, 
                    bool dry_run) {
     if (count_workers(store, change->db, name) > 0)
         db_fail(change->db, ERRAND_REJECTED, "handler %s still has a worker; stop it first", name);
-    if (dry_run)
-        return;
-    for (struct span span = {0}; span_find_from(change->db, handler, span.last + 1, &span);)
-        span_set(change, &span, span_as(span, SPAN_DELETED, change->now_ms));
-    db_run(change->db, "UPDATE errand_handlers SET name = NULL, forgotten = 1 WHERE id = ?",
-           number(handler));
+    if (!dry_run)
+        forget_begin(change, handler);
+}
+
+/* If this fails, the handlers are forgotten all the same, and a worker does the rest. */
+static void finish_forgetting(struct store *store) {
+    struct stint stint = {0};
+    struct change change;
+    while (!store_begin_write(store, &store->casual, clock_steady_ms() + LOCK_WAIT_MS, &change)) {
+        bool more = forget_step(&change);
+        if (store_commit(&store->casual, &change) || !more)
+            return;
+        stint_give_way(&stint, store);
+    }
 }
 
 static errand_status act_on_handlers(struct store *store, errand_action action,
@@ -128,6 +140,8 @@ static errand_status act_on_handlers(struct store *store, errand_action action,
     change.has_work = true;
     status = store_commit(&store->durable, &change);
     *count = status ? 0 : handlers;
+    if (!status && action == ERRAND_ACTION_FORGET && !filter->dry_run)
+        finish_forgetting(store);
     return status;
 }
 

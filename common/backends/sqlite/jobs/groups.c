@@ -1,8 +1,5 @@
 #include "backends/sqlite/jobs/groups.h"
 
-#include "backends/sqlite/store.h"
-#include "job/clock.h"
-
 enum column { UNFINISHED, DONE, DEAD, CANCELLED, NONE };
 
 static enum column column_of(enum span_state state) {
@@ -91,16 +88,4 @@ void groups_close(struct change *change, int64_t group, const char *then_queue) 
     db_run(change->db, "UPDATE errand_groups SET then_queue = ? WHERE id = ?", text(then_queue),
            number(group));
     note_ended(change, group);
-}
-
-errand_status sqlite_close_group(struct backend *backend, const errand_group *group,
-                                 bool follow_up) {
-    struct store *store = (struct store *)backend;
-    struct change change;
-    errand_status status =
-        store_begin_write(store, &store->durable, clock_steady_ms() + LOCK_WAIT_MS, &change);
-    if (status)
-        return status;
-    groups_close(&change, group->id, follow_up ? group->then_queue : NULL);
-    return store_commit(&store->durable, &change);
 }

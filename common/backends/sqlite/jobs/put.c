@@ -1,17 +1,21 @@
 /* Group commit. Whoever finds no commit under way leads one for everybody who is waiting. */
-#include "backends/sqlite/jobs/append.h"
-#include "backends/sqlite/store.h"
+#include "backends/sqlite/jobs/borrowed.h"
+#include "backends/sqlite/jobs/closer.h"
+#include "backends/sqlite/jobs/portion.h"
+#include "backends/sqlite/jobs/stint.h"
 #include "job/clock.h"
-
-#include <string.h>
 
 /* A commit waits this long for the write lock. Then each of its submits decides whether to try
  * again, so that none fails early for having joined one that had waited longer. */
 enum { TURN_WAIT_MS = 250 };
 
+/* After this long, a commit leaves what it may for the next. */
+enum { COMMIT_LONG_MS = 150 };
+
 struct waiter {
     struct waiter *next;
     const struct submission *submission;
+    size_t stored; /* of its jobs, if this commit succeeds */
     _Atomic enum { WAITING, LEADING, ANSWERED } turn;
     errand_status status;
     char *error;
@@ -27,25 +31,28 @@ struct committer {
     struct bell lead;        /* for the first in line */
     struct bell answered[2]; /* the commit under way, and the one that is gathering */
     atomic_size_t asleep;    /* of those who have their answer */
+    struct closer *closer;
 };
 
 struct committer *committer_create(void) {
     struct committer *committer = g_new(struct committer, 1);
-    *committer =
-        (struct committer){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .end = &committer->first};
+    *committer = (struct committer){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                                    .end = &committer->first,
+                                    .closer = closer_create()};
     return committer;
 }
 
 void committer_destroy(struct committer *committer) {
+    closer_destroy(committer->closer);
     pthread_mutex_destroy(&committer->lock);
     g_free(committer);
 }
 
-static void append_all(struct change *change, const struct waiter *waiters) {
+static void append_all(struct change *change, struct waiter *waiters) {
     struct appender *appender = appender_create(change);
-    for (const struct waiter *waiter = waiters; waiter; waiter = waiter->next)
-        appender_add(appender, waiter->submission->requests, waiter->submission->count,
-                     waiter->submission->ids);
+    int64_t until_ms = clock_steady_ms() + COMMIT_LONG_MS;
+    for (struct waiter *waiter = waiters; waiter; waiter = waiter->next)
+        waiter->stored = portion_add(appender, waiter->submission, waiter->stored, until_ms);
     appender_finish(appender);
 }
 
@@ -100,69 +107,62 @@ static void lead(struct store *store, struct waiter *leader, struct bell *answer
     bell_ring(answered);
 }
 
-static errand_status join_commit(struct store *store, const struct submission *submission,
-                                 bool *locked_out) {
+static errand_status join_commit(struct store *store, struct waiter *me) {
     struct committer *committer = store->committer;
-    struct waiter me = {.submission = submission};
     pthread_mutex_lock(&committer->lock);
     struct bell *answered = &committer->answered[committer->commits % 2];
     struct bell *bell = committer->first ? answered : &committer->lead;
-    *committer->end = &me;
-    committer->end = &me.next;
-    me.turn = committer->has_leader ? WAITING : LEADING;
+    *committer->end = me;
+    committer->end = &me->next;
+    me->turn = committer->has_leader ? WAITING : LEADING;
     committer->has_leader = true;
     pthread_mutex_unlock(&committer->lock);
 
-    for (uint32_t seen; seen = bell->rings, me.turn == WAITING;)
+    for (uint32_t seen; seen = bell->rings, me->turn == WAITING;)
         bell_wait(bell, seen, LOCK_WAIT_MS * 1000L);
-    if (me.turn == LEADING)
-        lead(store, &me, answered);
+    if (me->turn == LEADING)
+        lead(store, me, answered);
     leave(committer);
-    if (me.status)
-        errand_fail(me.status, "%s", me.error);
-    g_free(me.error);
-    *locked_out = me.locked_out;
-    return me.status;
+    if (me->status)
+        errand_fail(me->status, "%s", me->error);
+    g_free(me->error);
+    return me->status;
 }
 
-static errand_status put_and_commit(struct store *store, const struct submission *submission) {
+/* `*stored` says how many jobs were, even on failure. */
+static errand_status put_and_commit(struct store *store, const struct submission *submission,
+                                    size_t *stored) {
     int64_t give_up_ms = clock_steady_ms() + LOCK_WAIT_MS;
+    struct stint stint = {0};
     for (;;) {
-        bool locked_out;
-        errand_status status = join_commit(store, submission, &locked_out);
-        if (!locked_out || clock_steady_ms() >= give_up_ms)
+        struct waiter me = {.submission = submission, .stored = *stored};
+        errand_status status = join_commit(store, &me);
+        if (status && (!me.locked_out || clock_steady_ms() >= give_up_ms))
             return status;
+        if (status)
+            continue;
+        if ((*stored = me.stored) == submission->count)
+            return ERRAND_OK;
+        stint_give_way(&stint, store);
+        give_up_ms = clock_steady_ms() + LOCK_WAIT_MS;
     }
-}
-
-static errand_status put_in_transaction(struct store *store, const struct submission *submission) {
-    const char *path = sqlite3_db_filename(submission->transaction, "main");
-    if (g_strcmp0(path, store->file.path) != 0)
-        return errand_fail(ERRAND_INVALID, "that connection is to %s, and errand's file is %s",
-                           path && *path ? path : "no file", store->file.path);
-    if (sqlite3_get_autocommit(submission->transaction))
-        return errand_fail(ERRAND_INVALID, "that connection has no transaction open");
-
-    struct db db;
-    struct change change;
-    db_borrow(&db, submission->transaction, store->file.board.shared);
-    sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(db.handle);
-    change_begin(&change, &db, store->base.settings->now_ms(), 0);
-    append_all(&change, &(struct waiter){.submission = submission});
-    errand_status status = change_commit(&change);
-    sqlite3_set_last_insert_rowid(db.handle, last_rowid);
-    db_close(&db);
-    return status;
 }
 
 errand_status sqlite_put(struct backend *backend, const struct submission *submission) {
     struct store *store = (struct store *)backend;
-    errand_status status = submission->transaction ? put_in_transaction(store, submission)
-                                                   : put_and_commit(store, submission);
-    for (size_t i = 0; status && i < submission->count; i++) {
+    size_t stored = 0;
+    errand_status status = submission->transaction ? borrowed_put(store, submission)
+                                                   : put_and_commit(store, submission, &stored);
+    for (size_t i = stored; status && i < submission->count; i++) {
         submission->ids[i] = (errand_id){0};
         if (submission->requests[i].absorbed)
             *submission->requests[i].absorbed = false;
     }
     return status;
+}
+
+errand_status sqlite_close_group(struct backend *backend, const errand_group *group,
+                                 bool follow_up) {
+    struct store *store = (struct store *)backend;
+    return closer_close(store->committer->closer, store, group, follow_up);
 }

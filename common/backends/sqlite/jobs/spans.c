@@ -96,7 +96,7 @@ static void insert(struct db *db, const struct span *span) {
     db_finish(db, statement);
 }
 
-static bool continues(const struct span *before, const struct span *after) {
+bool span_continues(const struct span *before, const struct span *after) {
     size_t from = offsetof(struct span, state);
     return before->last + 1 == after->first &&
            memcmp((const char *)before + from, (const char *)after + from, sizeof *after - from) ==
@@ -113,7 +113,7 @@ static void note_arrival(struct change *change, const struct span *span) {
 void span_add(struct change *change, const struct span *span) {
     struct span before;
     if (!span->chained && find_up_to(change->db, span->handler, span->first, &before) &&
-        continues(&before, span))
+        span_continues(&before, span))
         db_run(change->db, "UPDATE errand_spans SET last = ? WHERE handler = ? AND first = ?",
                number(span->last), number(span->handler), number(before.first));
     else
@@ -129,7 +129,7 @@ void edit_begin(struct edit *edit, struct change *change, const struct span *sto
 }
 
 static void write_part(struct edit *edit, const struct span *part) {
-    if (continues(&edit->pending, part)) {
+    if (span_continues(&edit->pending, part)) {
         edit->pending.last = part->last;
         return;
     }

@@ -33,6 +33,9 @@ static inline int64_t span_length(const struct span *span) {
 struct span span_as(struct span span, enum span_state state, int64_t rank);
 struct span span_as_ready(struct span span);
 
+/* Whether the two could be one span. */
+bool span_continues(const struct span *before, const struct span *after);
+
 /* The handler's span that holds `job`. */
 bool span_find(struct db *db, int64_t handler, int64_t job, struct span *out);
 
@@ -68,6 +71,9 @@ void edit_begin(struct edit *edit, struct change *change, const struct span *sto
 void edit_set(struct edit *edit, struct span part);
 void edit_remove(struct edit *edit, int64_t first, int64_t last);
 void edit_end(struct edit *edit);
+
+/* Each job that ends may unblock a span, so an operator's action ends no more in one edit. */
+enum { PART_JOBS_MAX = 4000 };
 
 /* An edit of one part. */
 void span_set(struct change *change, const struct span *stored, struct span part);

@@ -1,5 +1,6 @@
 /* Resolves futures when jobs finish, in whichever process. The thread starts with the first one. */
 #include "backends/sqlite/format/ids.h"
+#include "backends/sqlite/jobs/catch_up.h"
 #include "backends/sqlite/queries/walk.h"
 #include "backends/sqlite/store.h"
 #include "job/outcomes.h"
@@ -91,10 +92,12 @@ static bool check(struct scan *scan, struct watcher *watcher, GArray *outcomes) 
     struct span *span = &scan->span;
     bool known = (span->first && span->first <= watcher->job && watcher->job <= span->last) ||
                  span_find(scan->db, scan->handler, watcher->job, span);
-    bool waits = known && !state_is_finished(span->state);
+    bool waits = known ? !state_is_finished(span->state)
+                       : catch_up_will_reach(scan->db, scan->handler, watcher->job);
     if (waits && watcher->was_found && scan->rechecked >= RECHECKED_JOBS)
         return false;
-    known = known && id_is_stored(scan->db, (struct job_name){watcher->job, watcher->tag});
+    known =
+        (known || waits) && id_is_stored(scan->db, (struct job_name){watcher->job, watcher->tag});
     if (waits && known) {
         watcher->was_found = true;
         scan->rechecked++;

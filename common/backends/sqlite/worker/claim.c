@@ -161,7 +161,7 @@ static bool claim_ready(struct claiming *claiming) {
 }
 
 struct survey {
-    bool paused;
+    bool is_held_back; /* it is paused, or has yet to catch up */
     struct pace pace;
     bool revived_are_running;
     unsigned states; /* a bit for each state that has jobs */
@@ -174,7 +174,7 @@ static bool has(const struct survey *survey, enum span_state state) {
 static struct survey survey_of(struct db *db, int64_t handler) {
     sqlite3_stmt *row =
         db_query(db,
-                 "SELECT paused, pace,"
+                 "SELECT paused OR catch_up_next NOT NULL, pace,"
                  " (SELECT sum(1 << state) FROM errand_counts WHERE handler = ?1 AND jobs > 0),"
                  " EXISTS (SELECT 1 FROM errand_spans INDEXED BY errand_spans_by_state"
                  "  WHERE handler = ?1 AND state BETWEEN ?2 AND ?3 AND revived)"
@@ -206,7 +206,7 @@ int64_t claim_jobs(struct worker *worker, struct change *change, struct subscrip
     int64_t next_ms = MIN(delayed_ms, retry_ms);
     if (claim->is_isolated && has(&survey, SPAN_SUSPECT) && !acquit(change, handler))
         next_ms = change->now_ms;
-    if (survey.paused)
+    if (survey.is_held_back)
         return next_ms;
 
     struct rate rate = claim->rate;

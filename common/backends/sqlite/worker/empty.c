@@ -14,7 +14,8 @@ static bool has_work(struct db *db, int64_t handler, int64_t now_ms) {
         return true;
     struct span span;
     return !paused &&
-           (span_first(db, handler, SPAN_RETRYING, 0, now_ms + RETRY_HORIZON_MS, &span) ||
+           (db_run(db, "SELECT catch_up_next FROM errand_handlers WHERE id = ?", number(handler)) ||
+            span_first(db, handler, SPAN_RETRYING, 0, now_ms + RETRY_HORIZON_MS, &span) ||
             span_first(db, handler, SPAN_DELAYED, 0, now_ms, &span));
 }
 

@@ -1,6 +1,10 @@
 /* A worker's two background threads. One only listens and beats, so that nothing the database does
- * can make the worker deaf or seem dead. The other recovers, prunes and checkpoints. */
+ * can make the worker deaf or seem dead. The other recovers, does the long chores and checkpoints.
+ */
 #include "backends/sqlite/file/log.h"
+#include "backends/sqlite/jobs/catch_up.h"
+#include "backends/sqlite/jobs/forget.h"
+#include "backends/sqlite/jobs/stint.h"
 #include "backends/sqlite/worker/worker.h"
 #include "job/clock.h"
 #include "job/report.h"
@@ -20,6 +24,7 @@ struct keeper {
     bool has_listener, has_tender;
     atomic_bool stopping;
     struct bell stop;
+    struct stint stint;
 };
 
 static void *listen_and_beat(void *argument) {
@@ -83,18 +88,26 @@ static void recover(struct keeper *keeper) {
                "took back the jobs of a worker that died or stopped answering:%s", names->str);
 }
 
-static void prune_for_a_round(struct keeper *keeper) {
-    const struct settings *settings = keeper->worker->store->base.settings;
+/* The work that is too long for one transaction, the most urgent first. */
+static void do_chores_for_a_round(struct keeper *keeper) {
+    struct store *store = keeper->worker->store;
+    const struct settings *settings = store->base.settings;
+    struct db *db = &keeper->db;
     int64_t until_ms = clock_steady_ms() + ROUND_MS;
-    db_begin_read(&keeper->db);
-    bool more = prune_is_due(&keeper->db, settings->now_ms(), settings->keep_ms);
-    db_end(&keeper->db);
+    db_begin_read(db);
+    bool more = catch_up_is_due(db) || forget_is_due(db) ||
+                prune_is_due(db, settings->now_ms(), settings->keep_ms);
+    db_end(db);
     while (more && !keeper->stopping && clock_steady_ms() < until_ms) {
         struct change change;
         begin_chore(keeper, &change);
-        more = prune(&change, settings->keep_ms);
+        more = catch_up_step(&change) || forget_step(&change) || prune(&change, settings->keep_ms);
         more = change_commit(&change) == ERRAND_OK && more;
+        if (more)
+            stint_give_way(&keeper->stint, store);
     }
+    if (!more)
+        keeper->stint = (struct stint){0};
 }
 
 static void *tend(void *argument) {
@@ -102,7 +115,7 @@ static void *tend(void *argument) {
     while (!keeper->stopping) {
         int64_t next_ms = clock_steady_ms() + ROUND_MS;
         recover(keeper);
-        prune_for_a_round(keeper);
+        do_chores_for_a_round(keeper);
         log_checkpoint(&keeper->db);
         int64_t rest_ms = next_ms - clock_steady_ms();
         bell_wait(&keeper->stop, 0, MAX(rest_ms, 0) * 1000);

@@ -17,7 +17,10 @@ static int64_t cutoff_ms(enum span_state state, int64_t now_ms, int64_t keep_ms)
 }
 
 static sqlite3_stmt *handlers_with_keep(struct db *db, int64_t keep_ms) {
-    return db_query(db, "SELECT id, ifnull(keep, ?) FROM errand_handlers", number(keep_ms));
+    return db_query(db,
+                    "SELECT id, ifnull(keep, ?) FROM errand_handlers WHERE queue NOT IN"
+                    " (SELECT queue FROM errand_handlers WHERE catch_up_next AND NOT forgotten)",
+                    number(keep_ms));
 }
 
 /* A worker's name is needed as long as a job that it ran is kept. */
@@ -129,15 +132,29 @@ static void prune_part(struct change *change, const struct span *stored, struct 
     delete_unused_jobs(db, part.first, part.last);
 }
 
-/* Cuts the span down to what `budget` pays for, a job at the least, and returns the rest. */
-static int64_t fit_to_budget(struct db *db, struct span *span, int64_t budget) {
+/* Each row is a job and a size. Ends the span where they use up `budget`, and returns the rest. */
+static int64_t spend(struct db *db, const char *sql, struct span *span, int64_t budget) {
     sqlite3_stmt *row =
-        db_query(db, "SELECT id, length(payload) FROM errand_jobs WHERE id BETWEEN ? AND ?",
-                 number(span->first), number(span->last));
-    for (; budget > 0 && db_step(db, row); span->last = sqlite3_column_int64(row, 0))
-        budget -= 1 + sqlite3_column_int64(row, 1) / BYTES_PER_JOB;
+        db_query(db, sql, number(span->handler), number(span->first), number(span->last));
+    while (budget > 0 && db_step(db, row))
+        if ((budget -= 1 + sqlite3_column_int64(row, 1) / BYTES_PER_JOB) <= 0)
+            span->last = sqlite3_column_int64(row, 0);
     sqlite3_reset(row);
-    return budget - SPAN_COST;
+    return budget;
+}
+
+/* Cuts the span down to what `budget` pays for, a job at the least, and returns the rest. Large
+ * results and long histories can cost far more to free than their jobs do. */
+static int64_t fit_to_budget(struct db *db, struct span *span, int64_t budget) {
+    static const char *const details[] = {
+        "SELECT job, length(result) FROM errand_results WHERE handler = ? AND job BETWEEN ? AND ?",
+        "SELECT job, 0 FROM errand_failures WHERE handler = ? AND job BETWEEN ? AND ?",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(details) && span_length(span) > 1; i++)
+        spend(db, details[i], span, budget);
+    return spend(db, "SELECT id, length(payload) FROM errand_jobs WHERE id BETWEEN ?2 AND ?3", span,
+                 budget) -
+           SPAN_COST;
 }
 
 /* Returns what is left of `budget`. */
@@ -150,6 +167,7 @@ static int64_t prune_handler(struct change *change, int64_t handler, int64_t kee
             struct span part = span;
             budget = fit_to_budget(change->db, &part, budget);
             prune_part(change, &span, part);
+            budget = change_is_long(change) ? 0 : budget;
         }
     }
     return budget;
@@ -164,8 +182,10 @@ bool prune(struct change *change, int64_t keep_ms) {
     if (budget <= 0)
         return true;
 
-    db_run(db, "DELETE FROM errand_workers WHERE ended < ?",
-           number(worker_cutoff_ms(db, change->now_ms)));
+    db_run(db,
+           "DELETE FROM errand_workers WHERE id IN"
+           " (SELECT id FROM errand_workers WHERE ended < ? LIMIT ?)",
+           number(worker_cutoff_ms(db, change->now_ms)), number(STEP_JOBS));
     change_flush(change);
     db_execute(db, "DELETE FROM errand_handlers WHERE forgotten"
                    " AND NOT EXISTS (SELECT 1 FROM errand_spans WHERE handler = id)");
