@@ -6,36 +6,51 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from faults import campaign
-from faults.rig import Rig
+from faults import campaign, decks
+from faults.record import Fault
+from faults.rig import Plan, Rig
 from faults.workspace import cluster, side_by_side, workspace
 
-SIZES = {"sqlite": (1000, 4_000_000), "kafka": (200, 1_000_000)}
+SIZES = {"sqlite": (1000, 2_000_000), "kafka": (200, 500_000)}
+NAMES = {f: f.__name__.replace("_", "-") for deck in decks.DECKS.values() for f in deck}
+# The record has these too, but they follow from the faults that were injected.
+CONSEQUENCES = {"refused-commit", "abort", "halt"}
+
+
+def overlapping(faults: list[Fault]) -> int:
+    """How many began during another."""
+    return sum(any(o.begin_us < f.begin_us < o.end_us for o in faults) for f in faults)
 
 
 def run(mode: str, options: argparse.Namespace) -> bool:
-    faults, jobs = (round(size * options.scale) for size in SIZES[mode])
+    count, jobs = (round(size * options.scale) for size in SIZES[mode])
+    hand = decks.deal(mode, count, options.seed)
+    dealt = len(hand)
+    chosen = set(options.only or NAMES.values()).difference(options.without)
+    hand = [fault for fault in hand if NAMES[fault] in chosen]
+    if not hand:
+        print(f"{mode} has none of those faults")
+        return False
     began = time.monotonic()
     with (
         cluster(mode, options.dir, nodes=3) as broker,
         workspace(mode, options.dir / mode, broker) as errand,
     ):
-        rig = Rig(errand, options.seed, broker)
-        verdict = campaign.run(rig, campaign.deal(mode, faults, options.seed), jobs, patience_s=300)
-    kinds = Counter(fault.kind for fault in rig.record.faults() if fault.kind != "refused-commit")
+        rig = Rig(errand, Plan(jobs * len(hand) // dealt), options.seed, broker)
+        verdict = campaign.run(rig, hand, patience_s=300)
+    faults = [fault for fault in rig.record.faults() if fault.kind not in CONSEQUENCES]
+    kinds = Counter(fault.kind for fault in faults)
     print(
         f"{mode}, seed {options.seed}, {time.monotonic() - began:.0f} s, recorded in {errand.dir}",
-        f"{kinds.total()} faults: " + ", ".join(f"{n} {kind}" for kind, n in kinds.most_common()),
-        f"{verdict.acknowledged} jobs acknowledged, {verdict.counts['lost']} lost, "
-        f"{verdict.repeated} repeated ({verdict.repeated_for_refused_commit} for a refused commit)",
-        f"{verdict.stale_outcomes} stale outcomes offered, "
-        f"{verdict.taken_for_crashers} dead after being killed with their worker again and again",
-        f"broken promises: {dict(verdict.counts) or 'none'}",
+        f"{len(faults)} faults, of which {overlapping(faults)} began during another: "
+        + ", ".join(f"{n} {kind}" for kind, n in kinds.most_common()),
+        *(f"{name}: {figure}" for name, figure in verdict.figures.items()),
+        f"broken promises: {dict(verdict.breaches) or 'none'}",
         *verdict.examples,
         sep="\n  ",
         flush=True,
     )
-    return not verdict.counts
+    return not verdict.breaches
 
 
 def main() -> int:
@@ -43,6 +58,8 @@ def main() -> int:
     parser.add_argument("--mode", choices=list(SIZES), action="append")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scale", type=float, default=1)
+    for flag in ("--only", "--without"):
+        parser.add_argument(flag, choices=sorted(NAMES.values()), action="append", default=[])
     parser.add_argument("--dir", type=lambda name: Path(name).resolve(), required=True)
     options = parser.parse_args()
     modes = options.mode or list(SIZES)

@@ -1,0 +1,58 @@
+"""Checks every run of one key's jobs, in the order in which they started.
+
+They come one at a time. After a job that is done comes the next, and after one that is not, the
+same again. When outcomes are lost the key goes back to the first of them, and on from there with
+none left out. Whether it was right to go back is a question of repeats, which checker.py asks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from faults.excuses import Excuses
+from faults.record import Job, Run
+from faults.verdict import Verdict
+
+UNORDERED = -1
+
+
+@dataclass
+class Lane:
+    jobs: list[Job] = field(default_factory=list)  # those that have a place in the order
+    runs: list[tuple[int, int, Run, Job]] = field(default_factory=list)
+
+    def add(self, job: Job, runs: list[Run], is_ordered: bool) -> None:
+        place = len(self.jobs) if is_ordered else UNORDERED
+        if is_ordered:
+            self.jobs.append(job)
+        self.runs += [(run.start_us, place, run, job) for run in runs]
+
+
+def check_lane(
+    lane: Lane, excuses: Excuses, may_be_passed: Callable[[Job], bool], verdict: Verdict
+) -> None:
+    turn = furthest = 0  # the place of the job that is to run next, and the most that it has been
+    holder = None  # the run that has the key
+
+    def is_amid_restore(run: Run) -> bool:
+        return excuses.amid_restore(run) or bool(holder and excuses.amid_restore(holder))
+
+    def check_skip(place: int, run: Run) -> None:
+        first = furthest if is_amid_restore(run) else turn
+        if passed := [job for job in lane.jobs[first:place] if not may_be_passed(job)]:
+            verdict.blame("out of order", (passed[0], "was passed over", holder, run))
+
+    for start_us, place, run, job in sorted(lane.runs):
+        if holder and start_us < holder.end_us and not excuses.stray(job, holder):
+            if excuses.stray(job, run):
+                continue
+            if not is_amid_restore(run):
+                verdict.blame("two of a key at once", (job, holder, run))
+        if place not in (turn, UNORDERED):
+            if excuses.stray(job, run):
+                continue
+            check_skip(place, run)
+        holder = run
+        if place != UNORDERED:
+            turn = place + (run.outcome == "done")
+            furthest = max(furthest, turn)
+    if holder:
+        check_skip(furthest, holder)  # a key that went back has come all the way again
