@@ -10,7 +10,7 @@ RUN mkdir /opt/librdkafka && cd /opt/conda-forge/lib && cp librdkafka.so.1 libsa
 FROM debian:12-slim AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends \
     gcc libc6-dev meson ninja-build pkgconf libglib2.0-dev libsqlite3-dev libyaml-dev \
-    libjansson-dev libcsv-dev libmicrohttpd-dev libcurl4-openssl-dev librdkafka-dev
+    libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev librdkafka-dev
 WORKDIR /src
 COPY . .
 RUN meson setup build --prefix /opt/errand --libdir lib --strip -Dkafka=enabled -Dtests=disabled \
@@ -19,7 +19,7 @@ RUN meson setup build --prefix /opt/errand --libdir lib --strip -Dkafka=enabled 
 
 FROM debian:12-slim
 RUN apt-get update && apt-get install --yes --no-install-recommends \
-    ca-certificates tzdata libglib2.0-0 libsqlite3-0 libyaml-0-2 libjansson4 libcsv3 \
+    ca-certificates tzdata libglib2.0-0 libsqlite3-0 libyaml-0-2 libjansson4 \
     libmicrohttpd12 libcurl4 libssl3 liblz4-1 libzstd1 zlib1g \
     && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --home-dir /data errand && install -d -o errand /data

@@ -48,3 +48,4 @@ errand_private_dep = declare_dependency(
 )
 
 subdir('cli')
+subdir('input')

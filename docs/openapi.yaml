@@ -50,8 +50,10 @@ paths:
   /v1/queues/{queue}/batch:
     post:
       operationId: submitMany
-      summary: Submit a job for each line of the body that is not empty.
-      description: One bad line refuses them all. The options apply to every job.
+      summary: Submit a job for each line, element or row of the body.
+      description: >-
+        The body is read as `errand-producer --from` reads a file, and the parameters from `format` on
+        are its flags. One bad or doubtful row refuses them all. The options apply to every job.
       parameters:
         - $ref: "#/components/parameters/queueName"
         - $ref: "#/components/parameters/traceparent"
@@ -66,8 +68,21 @@ paths:
           description: A queue that gets one job once all of these have finished.
           schema: {type: string}
           example: report
+        - name: format
+          in: query
+          description: The default is json for `application/json`, and else lines. `text/csv` needs it.
+          schema: {enum: [lines, jsonl, json, csv, tsv]}
+          example: lines
+        - {name: key-field, in: query, schema: {type: string}, description: The member or column with the key.}
+        - {name: unique-field, in: query, schema: {type: string}, description: The one with the unique key.}
+        - {name: rows-in, in: query, schema: {type: string}, description: The member that lists the jobs.}
+        - {name: delimiter, in: query, schema: {type: string}}
+        - {name: header-line, in: query, schema: {type: integer, minimum: 0}}
+        - {name: columns, in: query, schema: {type: string}, description: "Names, joined by commas."}
+        - {name: quotes, in: query, schema: {enum: [doubled, backslash, none]}}
+        - {name: odd-rows, in: query, schema: {enum: [keep, skip]}}
       requestBody:
-        description: At most 10,000 lines and 16,000,000 bytes. Lines end in LF or CRLF.
+        description: At most 10,000 jobs and 16,000,000 bytes.
         required: true
         content:
           "*/*": {}
@@ -82,6 +97,11 @@ paths:
                 required: [ids]
                 properties:
                   ids: {type: array, items: {type: string}}
+                  absorbed: {type: array, items: {$ref: "#/components/schemas/Absorbed"}}
+                  notes:
+                    description: The titles and odd rows that were left out, if there are any.
+                    type: array
+                    items: {type: string}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -504,7 +524,7 @@ components:
           type: array
           items: {type: [string, "null"]}
     Absorbed:
-      description: Only after a submit with `unique`. Whether an earlier job took this one's place.
+      description: Only after a submit with a unique key. Whether an earlier job took this one's place.
       type: boolean
     Count: {type: [integer, "null"], minimum: 0}
     Time: {type: [string, "null"], format: date-time}

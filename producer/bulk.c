@@ -13,15 +13,25 @@ enum {
     LULL_MS = 1,
 };
 
+/* A pipe that is being checked is taken for a stream once it gives too little in a second, or more
+ * than a temporary file should hold. */
+enum {
+    SLOW_MS = 1000,
+    SLOW_BYTES = 64 * 1024,
+    KEPT_BYTES_MAX = 1 << 30,
+};
+
 /* One reading of the input. */
 struct pass {
     const struct options *options;
     struct source *source;
     struct sender *sender;
-    bool is_first, submits;
+    bool submits, was_checked;
 
     int64_t rows;
     int64_t flushed_us;
+    int64_t waited_us, waited_since_bytes; /* for a pipe that is being checked */
+    bool is_stream;
     bool blames_input; /* the failure, if there is one, lies in the row being read */
 };
 
@@ -43,12 +53,13 @@ static errand_status take_row(const struct row *row, void *context) {
     return status;
 }
 
-static void note_header(int64_t line, const char *columns, void *context) {
+static void log_note(int64_t line, const char *text, void *context) {
     const struct pass *pass = context;
-    if (pass->is_first)
-        log_message(ERRAND_LEVEL_INFO, "header",
-                    "%s: the header is line %" PRId64 " (%s); the lines above are left out",
-                    input_name(pass->options), line, columns);
+    if (!pass->submits)
+        return;
+    progress_clear();
+    log_message(ERRAND_LEVEL_INFO, "input", "%s: line %" PRId64 ": %s", input_name(pass->options),
+                line, text);
 }
 
 static errand_status flush(struct pass *pass) {
@@ -64,7 +75,7 @@ static errand_status await_input(struct pass *pass, struct reader *reader) {
     errand_status status = ERRAND_OK;
     if (fd >= 0 &&
         (!interrupt_poll(fd, LULL_MS) || g_get_monotonic_time() - pass->flushed_us > GATHER_US)) {
-        status = reader_pause(reader);
+        status = pass->submits ? reader_pause(reader) : ERRAND_OK;
         if (status == ERRAND_OK)
             status = flush(pass);
         if (status == ERRAND_OK)
@@ -73,6 +84,22 @@ static errand_status await_input(struct pass *pass, struct reader *reader) {
     if (status == ERRAND_OK && (status = interrupt_check()) != ERRAND_OK)
         pass->blames_input = false;
     return status;
+}
+
+/* Only time spent waiting for the pipe counts, and none before its first byte. */
+static bool turns_out_a_stream(struct pass *pass) {
+    int fd = source_fd(pass->source);
+    int64_t bytes = source_bytes_read(pass->source);
+    if (fd < 0 || bytes == 0)
+        return false;
+    if (bytes >= pass->waited_since_bytes + SLOW_BYTES) {
+        pass->waited_since_bytes = bytes;
+        pass->waited_us = 0;
+    }
+    int64_t before_us = g_get_monotonic_time();
+    bool has_more = interrupt_poll(fd, (int)MAX(SLOW_MS - pass->waited_us / 1000, 0));
+    pass->waited_us += g_get_monotonic_time() - before_us;
+    return !has_more || bytes > KEPT_BYTES_MAX;
 }
 
 static errand_status read_chunk(struct pass *pass, struct reader *reader) {
@@ -89,14 +116,16 @@ static errand_status read_chunk(struct pass *pass, struct reader *reader) {
 }
 
 static errand_status run_pass(struct pass *pass) {
-    struct reader *reader = reader_create(
-        &pass->options->reader, (struct row_sink){take_row, note_header, pass, !pass->submits});
+    struct reader *reader =
+        reader_create(&pass->options->reader, (struct row_sink){take_row, log_note, pass,
+                                                                !pass->submits, pass->was_checked});
     pass->blames_input = true;
     pass->flushed_us = g_get_monotonic_time();
     errand_status status = ERRAND_OK;
-    while (status == ERRAND_OK && !source_has_ended(pass->source))
+    while (status == ERRAND_OK && !source_has_ended(pass->source) &&
+           !(pass->is_stream = !pass->submits && turns_out_a_stream(pass)))
         status = read_chunk(pass, reader);
-    if (status == ERRAND_OK)
+    if (status == ERRAND_OK && !pass->is_stream)
         status = reader_end(reader);
     progress_clear();
 
@@ -138,18 +167,25 @@ static errand_status explain(errand_status status, const struct options *options
     return errand_fail(status, "%s", text->str);
 }
 
+/* A doubt about a table or a document may show only at its end. Lines stand alone. */
+static errand_status check_first(struct pass pass, bool *was_checked) {
+    enum format format = pass.options->reader.format;
+    if (!source_is_regular(pass.source) && (format == FORMAT_LINES || format == FORMAT_JSONL))
+        return ERRAND_OK;
+    source_keep(pass.source);
+    errand_status status = run_pass(&pass);
+    if (status == ERRAND_OK && pass.is_stream)
+        log_message(ERRAND_LEVEL_INFO, "input",
+                    "%s has not ended, so its rows are submitted as they come",
+                    input_name(pass.options));
+    *was_checked = !pass.is_stream;
+    return status == ERRAND_OK ? source_rewind(pass.source) : status;
+}
+
 errand_status bulk_submit(const struct options *options, struct source *source,
                           struct sender *sender) {
-    const struct pass start = {options, source, sender, .is_first = true};
-    struct pass pass = start;
-    errand_status status = ERRAND_OK;
-    if (source_is_regular(source)) {
-        status = run_pass(&pass);
-        if (status == ERRAND_OK)
-            status = source_rewind(source);
-        pass = start;
-        pass.is_first = false;
-    }
+    struct pass pass = {options, source, .sender = sender};
+    errand_status status = check_first(pass, &pass.was_checked);
     pass.submits = true;
     if (status == ERRAND_OK)
         status = run_pass(&pass);

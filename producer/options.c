@@ -32,7 +32,7 @@ static errand_status parse_flags(struct options *options, int argc, char **argv)
     struct flags *flags = &options->flags;
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
-        {"from", 0, 0, text, &flags->from, "A job per line, or per row of .csv or .tsv", "FILE"},
+        {"from", 0, 0, text, &flags->from, "A job per line, row or array element", "FILE"},
         {"key", 0, 0, text, &flags->key, "Jobs with one key run one at a time, in order", "KEY"},
         {"key-field", 0, 0, text, &flags->key_field, "Take the key from this field", "NAME"},
         {"delay", 0, 0, text, &flags->delay, "Not before this long from now: 10s, 2h", "DURATION"},
@@ -50,11 +50,16 @@ static errand_status parse_flags(struct options *options, int argc, char **argv)
          "W3C trace context to pass on (default: $TRACEPARENT)", "VALUE"},
         {"tracestate", 0, 0, text, &flags->tracestate, "Goes with it (default: $TRACESTATE)",
          "VALUE"},
-        {"format", 0, 0, text, &flags->format, "lines, jsonl, csv or tsv (default: by file name)",
-         "FORMAT"},
+        {"format", 0, 0, text, &flags->format,
+         "lines, jsonl, json, csv or tsv (default: by file name)", "FORMAT"},
         {"encoding", 0, 0, text, &flags->encoding, "CP949, UTF-16, ... (default: UTF-8)", "NAME"},
-        {"delimiter", 0, 0, text, &flags->delimiter, "Between cells (default: , ; or tab)", "CHAR"},
+        {"rows-in", 0, 0, text, &flags->rows_in, "The JSON member that lists the jobs", "NAME"},
+        {"delimiter", 0, 0, text, &flags->delimiter, "Between cells (default: , ; | or tab)",
+         "CHAR"},
         {"header-line", 0, 0, text, &flags->header_line, "The line with the column names", "N"},
+        {"columns", 0, 0, text, &flags->columns, "Name the columns yourself", "A,B,C"},
+        {"quotes", 0, 0, text, &flags->quotes, "doubled, backslash or none", "STYLE"},
+        {"odd-rows", 0, 0, text, &flags->odd_rows, "keep or skip totals and notes", "CHOICE"},
         {"skip", 0, 0, text, &flags->skip, "Leave out the first N rows, to resume", "N"},
         {0},
     };
@@ -101,8 +106,9 @@ static const char *find_flag_misuse(const struct flags *flags) {
     if ((flags->key && !*flags->key) || (flags->unique && !*flags->unique))
         return "--key and --unique cannot be empty";
     if (!flags->from &&
-        (flags->format || flags->encoding || flags->delimiter || flags->header_line || flags->skip))
-        return "--format, --encoding, --delimiter, --header-line and --skip need --from";
+        (flags->format || flags->encoding || flags->skip || flags->rows_in || flags->delimiter ||
+         flags->header_line || flags->columns || flags->quotes || flags->odd_rows))
+        return "the flags that say how to read a file need --from";
     return NULL;
 }
 
@@ -138,54 +144,25 @@ static errand_status read_request(struct options *options) {
     return read_trace(flags, request);
 }
 
-static enum format format_of_path(const char *path) {
-    static const struct {
-        const char *extension;
-        enum format format;
-    } known[] = {{".csv", FORMAT_CSV},     {".tsv", FORMAT_TSV},      {".tab", FORMAT_TSV},
-                 {".jsonl", FORMAT_JSONL}, {".ndjson", FORMAT_JSONL}, {".json", FORMAT_JSONL}};
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    for (size_t i = 0; extension && i < G_N_ELEMENTS(known); i++)
-        if (g_ascii_strcasecmp(extension, known[i].extension) == 0)
-            return known[i].format;
-    return FORMAT_LINES;
-}
-
-static errand_status read_format(const struct flags *flags, struct reader_options *reader) {
-    static const char *const names[] = {"lines", "jsonl", "csv", "tsv", NULL};
-    int format = format_of_path(flags->from);
-    if (flags->format && parse_choice("format", flags->format, names, &format))
-        return ERRAND_INVALID;
-    if (format == FORMAT_LINES && (flags->key_field || flags->unique_field))
-        format = FORMAT_JSONL;
-    if (format != FORMAT_LINES && g_strcmp0(flags->encoding, "binary") == 0)
-        return errand_fail(ERRAND_INVALID, "--encoding binary is for plain lines only");
-    if (format < FORMAT_CSV && (flags->delimiter || flags->header_line))
-        return errand_fail(ERRAND_INVALID, "--delimiter and --header-line need --format csv");
-    reader->format = format;
-    return ERRAND_OK;
-}
-
-static errand_status blame(const char *flag) {
-    return errand_fail(ERRAND_INVALID, "%s: %s", flag, errand_last_error());
-}
-
 static errand_status read_input_flags(struct options *options) {
     const struct flags *flags = &options->flags;
     struct reader_options *reader = &options->reader;
-    reader->field_names[FIELD_KEY] = flags->key_field;
-    reader->field_names[FIELD_UNIQUE] = flags->unique_field;
-    if (flags->delimiter) {
-        reader->delimiter = strcmp(flags->delimiter, "\\t") == 0 ? '\t' : flags->delimiter[0];
-        if (reader->delimiter != '\t' &&
-            (strlen(flags->delimiter) != 1 || strchr("\"\r\n", reader->delimiter)))
-            return errand_fail(ERRAND_INVALID, "--delimiter takes one character, such as '|'");
-    }
-    if (flags->header_line && parse_integer(flags->header_line, 1, G_MAXINT, &reader->header_line))
-        return blame("--header-line");
+    static const char *const names[] = {READER_OPTIONS};
+    const char *const texts[] = {flags->format,  flags->key_field, flags->unique_field,
+                                 flags->rows_in, flags->delimiter, flags->header_line,
+                                 flags->columns, flags->quotes,    flags->odd_rows};
+    G_STATIC_ASSERT(G_N_ELEMENTS(names) == G_N_ELEMENTS(texts));
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (texts[i] && reader_options_set(reader, names[i], texts[i]) != ERRAND_OK)
+            return errand_fail(ERRAND_INVALID, "--%s", errand_last_error());
     if (flags->skip && parse_integer(flags->skip, 0, G_MAXINT64, &options->skip))
-        return blame("--skip");
-    return read_format(flags, reader);
+        return errand_fail(ERRAND_INVALID, "--skip: %s", errand_last_error());
+    errand_status status =
+        reader_options_complete(reader, flags->from ? format_of_path(flags->from) : FORMAT_LINES);
+    if (status == ERRAND_OK && reader->format != FORMAT_LINES &&
+        !g_strcmp0(flags->encoding, "binary"))
+        return errand_fail(ERRAND_INVALID, "--encoding binary is for plain lines only");
+    return status;
 }
 
 errand_status options_init(struct options *options, int argc, char **argv) {
@@ -211,11 +188,12 @@ errand_status options_init(struct options *options, int argc, char **argv) {
 
 void options_finish(struct options *options) {
     struct flags *flags = &options->flags;
-    char *texts[] = {flags->from,      flags->key,          flags->key_field,   flags->unique,
-                     flags->delay,     flags->unique_field, flags->at,          flags->priority,
-                     flags->then,      flags->traceparent,  flags->format,      flags->encoding,
-                     flags->skip,      flags->delimiter,    flags->header_line, flags->wait,
-                     flags->tracestate};
+    char *texts[] = {flags->from,       flags->key,          flags->key_field,   flags->unique,
+                     flags->delay,      flags->unique_field, flags->at,          flags->priority,
+                     flags->then,       flags->traceparent,  flags->format,      flags->encoding,
+                     flags->skip,       flags->delimiter,    flags->header_line, flags->wait,
+                     flags->tracestate, flags->rows_in,      flags->columns,     flags->quotes,
+                     flags->odd_rows};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     cli_finish(&options->cli);

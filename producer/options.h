@@ -8,8 +8,10 @@
 
 /* Each flag's text; NULL if it was not given. */
 struct flags {
-    char *from, *key, *key_field, *unique, *unique_field, *delay, *at, *priority, *then;
-    char *traceparent, *tracestate, *format, *encoding, *delimiter, *header_line, *skip;
+    char *from, *key, *unique, *delay, *at, *priority, *then, *traceparent, *tracestate;
+    char *encoding, *skip;
+    char *format, *key_field, *unique_field, *rows_in; /* READER_OPTIONS */
+    char *delimiter, *header_line, *columns, *quotes, *odd_rows;
     char *wait; /* the handler, or "" */
     gboolean outbox;
 };

@@ -2,7 +2,7 @@
 
 #include "cli/interrupt.h"
 #include "input/json.h"
-#include "input/source.h"
+#include "source.h"
 
 #include <string.h>
 

@@ -16,7 +16,7 @@ _errand() {
     case $flag in
     --mode) choices='memory sqlite kafka' ;;
     --state) choices='ready delayed running done dead cancelled' ;;
-    --format) choices='lines jsonl csv tsv' ;;
+    --format) choices='lines jsonl json csv tsv' ;;
     --log-level) choices='debug info warning error' ;;
     --log-format) choices='text json' ;;
     *)

@@ -21,5 +21,5 @@ if test $program = errand-worker
     complete -c $program -n '__fish_seen_subcommand_from list retry cancel delete' -l state -x \
         -a 'ready delayed running done dead cancelled'
 else
-    complete -c $program -l format -x -a 'lines jsonl csv tsv'
+    complete -c $program -l format -x -a 'lines jsonl json csv tsv'
 end

@@ -11,7 +11,7 @@ compset -P 1 '--*=' && flag=${IPREFIX%=}
 case $flag in
 --mode) compadd memory sqlite kafka ;;
 --state) compadd ready delayed running done dead cancelled ;;
---format) compadd lines jsonl csv tsv ;;
+--format) compadd lines jsonl json csv tsv ;;
 --log-level) compadd debug info warning error ;;
 --log-format) compadd text json ;;
 *)

@@ -35,38 +35,54 @@ An option that the mode cannot honour is refused, never ignored.
 	Higher runs first. The default is 0. SQLite only.
 
 *--unique* _KEY_, *--unique-field* _NAME_
-	While a job with this key is unfinished, print its id instead of submitting
-	another. SQLite only.
+	A job with this key that has not started absorbs this one: its id is printed,
+	and standard error says so. SQLite only.
 
 *--then* _QUEUE_
 	Submit one job to _QUEUE_ once all of these have finished. SQLite only.
 
 *--wait*[=_HANDLER_]
-	Print results instead of ids, in input order.
+	Print results instead of ids, in input order. Each retry is told on standard
+	error, and so is a handler that is down.
 
 *--outbox*
 	On Kafka, store the jobs in the SQLite file, for a worker to relay.
 
-*--traceparent* _VALUE_
-	A W3C trace context to hand to the handlers.
+*--traceparent* _VALUE_, *--tracestate* _VALUE_
+	A W3C trace context to hand to the handlers. The default is that in
+	*TRACEPARENT* and *TRACESTATE*.
 
 # INPUT OPTIONS
 
 *--from* _FILE_
-	A job for each line, or for each row of a table, as a JSON object. A regular
-	file with a bad row submits nothing.
+	A job for each line, each element of a JSON array, or each row of a table, as
+	a JSON object. A regular file with a bad or doubtful row submits nothing, and
+	the message names the option that settles the doubt.
 
-*--format* lines|jsonl|csv|tsv
+*--format* lines|jsonl|json|csv|tsv
 	By default the file's name decides.
 
 *--encoding* _NAME_
 	Such as CP949 or UTF-16. The default is UTF-8.
 
-*--delimiter* _CHAR_
-	What stands between cells, if not a comma, semicolon or tab.
+*--rows-in* _NAME_
+	The member of a JSON object that lists the jobs.
+
+*--delimiter* _CHAR_|tab|none
+	What stands between cells. By default a comma, semicolon, tab or bar.
 
 *--header-line* _N_
-	The line that holds the column names.
+	The line that holds the column names; 0 if there is none.
+
+*--columns* _A,B,C_
+	Names for a table with no header, or with *--header-line*, in place of its
+	own. An empty name leaves that column out.
+
+*--quotes* doubled|backslash|none
+	How a quoted cell holds a quote, or that quotes are plain text.
+
+*--odd-rows* keep|skip
+	What to do with rows that look like totals, notes or a repeated header.
 
 *--skip* _N_
 	Leave out the first _N_ rows, to go on after an interruption.

@@ -10,7 +10,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 # shellcheck disable=SC2034 # read by the scripts that source this file
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkgconf libglib2.0-dev libsqlite3-dev libyaml-dev
-    libjansson-dev libcsv-dev libmicrohttpd-dev libcurl4-openssl-dev librdkafka-dev tzdata)
+    libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev librdkafka-dev tzdata)
 
 apt_get() {
     local sudo=()

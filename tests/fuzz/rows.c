@@ -11,7 +11,8 @@ static errand_status take(const struct row *row, void *rows) {
 
 /* NULL if the text is refused. */
 static GString *read_rows(enum format format, const char *text, size_t size, size_t cut) {
-    struct reader_options options = {format, .field_names = {format == FORMAT_LINES ? NULL : "k"}};
+    struct reader_options options = {
+        format, .field_names = {format == FORMAT_LINES || format == FORMAT_TSV ? NULL : "k"}};
     g_autoptr(GString) rows = g_string_new(NULL);
     struct reader *reader = reader_create(&options, (struct row_sink){take, .context = rows});
     bool refused = (cut > 0 && reader_feed(reader, text, cut)) ||
@@ -24,9 +25,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *text = (const char *)data + 1;
     if (size < 2 || !g_utf8_validate_len(text, --size, NULL))
         return 0;
-    enum format format = data[0] % 4;
+    enum format format = data[0] % 5;
     g_autoptr(GString) whole = read_rows(format, text, size, 0);
-    g_autoptr(GString) halves = read_rows(format, text, size, data[0] / 4 % size);
+    g_autoptr(GString) halves = read_rows(format, text, size, data[0] / 5 % size);
     REQUIRE(whole && halves ? g_string_equal(whole, halves) : whole == halves);
     return 0;
 }

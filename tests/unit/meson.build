@@ -4,6 +4,7 @@ subdir('handlers')
 subdir('engine')
 subdir('sqlite')
 subdir('config')
+subdir('input')
 if rdkafka.found()
   subdir('kafka')
 endif

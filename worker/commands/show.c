@@ -92,8 +92,8 @@ const struct command show_command = {
     .name = "show",
     .spec.usage = "ID",
     .spec.summary = "Shows a job at each of its handlers: its attempts, and why it is not running.",
-    .spec.examples = "  errand-worker show 1-42\n"
-                     "  errand-worker show 1-42 --handler mail --json | jq -r .payload",
+    .spec.examples = "  errand-worker show k3f9x2bc-1-42\n"
+                     "  errand-worker show k3f9x2bc-1-42 --handler mail --json | jq -r .payload",
     .takes = TAKES_HANDLER,
     .argument = "id",
     .needs_store = true,

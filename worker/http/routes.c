@@ -1,13 +1,14 @@
 #include "http/routes.h"
 
 #include "http/guard.h"
+#include "http/submission.h"
+#include "input/options.h"
 #include "text/suggest.h"
 
 #include <string.h>
 
 #define PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define NO_PARAMETERS ((const char *const[]){NULL})
-#define JOB_OPTIONS "key", "delay", "at", "priority", "awaited"
 #define FILTERS "handler", "queue", "state", "since", "error", "contains"
 
 /* clang-format off */
@@ -15,7 +16,7 @@ static const struct route routes[] = {
     {"POST", "/v1/queues/*/jobs", serve_submit, ON_NETWORK,
      PARAMETERS(JOB_OPTIONS, "unique", "wait", "handler"), .body_max = ERRAND_PAYLOAD_MAX},
     {"POST", "/v1/queues/*/batch", serve_batch, ON_SUBMITTERS,
-     PARAMETERS(JOB_OPTIONS, "then"), .body_max = BATCH_BYTES_MAX},
+     PARAMETERS(JOB_OPTIONS, "then", READER_OPTIONS), .body_max = BATCH_BYTES_MAX},
     {"POST", "/v1/actions/*", serve_action, ON_OPERATORS,
      .parameters = PARAMETERS(FILTERS, "id", "all", "dry-run")},
     {"GET", "/v1/jobs", serve_jobs, ON_OPERATORS,

@@ -111,8 +111,10 @@ def test_a_reader_that_leaves_is_told_what_was_stored(errand):
 
 def test_unique_field_makes_a_second_import_harmless(errand):
     errand.write("a.csv", "id,name\n1,Kim\n2,Lee\n")
-    first = errand.producer("q", "--from", "a.csv", "--unique-field", "id").stdout
-    assert errand.producer("q", "--from", "a.csv", "--unique-field", "id").stdout == first
+    first = errand.producer("q", "--from", "a.csv", "--unique-field", "id")
+    second = errand.producer("q", "--from", "a.csv", "--unique-field", "id")
+    assert (first.stderr, first.stdout) == ("", second.stdout)
+    assert "2 of 2 rows made no new job" in second.stderr
     assert stored(errand) == 2
 
 

@@ -1,6 +1,6 @@
-foreach topic : ['cron', 'reader', 'settings', 'text']
+foreach topic : ['cron', 'settings', 'text']
   test('config-' + topic,
-    executable(topic, topic + '.c', dependencies: [cmocka, errand_private_dep, producer_input_dep]),
+    executable(topic, topic + '.c', dependencies: [cmocka, errand_private_dep]),
     suite: 'config',
   )
 endforeach

@@ -21,8 +21,14 @@ bool source_has_ended(const struct source *source);
 /* What to poll before a read; -1 if the read will not block. */
 int source_fd(const struct source *source);
 
-/* A regular file can be read again, up to where it ended the first time. */
 bool source_is_regular(const struct source *source);
+
+/* Before the first read: copies what a pipe gives to a temporary file, so that it can be rewound.
+ */
+void source_keep(struct source *source);
+int64_t source_bytes_read(const struct source *source);
+
+/* Once only. Input that has ended is read again up to where it did; a pipe that has not goes on. */
 errand_status source_rewind(struct source *source);
 
 /* From 0 to 1 in a regular file; else negative. */

@@ -1,5 +1,6 @@
-#include "input/source.h"
+#include "source.h"
 
+#include "spool.h"
 #include "text/format.h"
 
 #include <errno.h>
@@ -24,6 +25,10 @@ struct source {
     off_t limit;       /* bytes to read; -1 for all */
     const char *encoding;
     iconv_t converter;
+
+    struct spool spool; /* a pipe's first `kept` bytes */
+    off_t kept;
+    bool is_keeping;
 
     off_t consumed;
     bool has_begun, has_ended, is_broken, has_nul;
@@ -80,6 +85,7 @@ void source_destroy(struct source *source) {
         close(source->fd);
     if (source->converter != NO_CONVERTER)
         iconv_close(source->converter);
+    spool_finish(&source->spool);
     g_free(source);
 }
 
@@ -131,24 +137,40 @@ static bool is_workbook(const char *bytes, size_t size) {
                          memcmp(bytes, "\xd0\xcf\x11\xe0", 4) == 0); /* .xls */
 }
 
+static errand_status read_bytes(struct source *source, char *bytes, size_t wanted, size_t *count) {
+    if (source->limit >= 0)
+        wanted = MIN(wanted, (size_t)(source->limit - source->consumed));
+    if (source->consumed < source->kept) {
+        *count = MIN(wanted, (size_t)(source->kept - source->consumed));
+        return spool_read(&source->spool, source->consumed, bytes, *count);
+    }
+    ssize_t got = wanted > 0 ? TEMP_FAILURE_RETRY(read(source->fd, bytes, wanted)) : 0;
+    if (got < 0)
+        return errand_fail(ERRAND_UNAVAILABLE, "cannot read: %s", strerror(errno));
+    *count = got;
+    if (!source->is_keeping)
+        return ERRAND_OK;
+    source->kept += got;
+    return spool_write(&source->spool, source->consumed, bytes, got);
+}
+
 errand_status source_read(struct source *source, const char **text, size_t *size) {
     if (source->is_broken)
         return refuse_bytes(source);
     memmove(source->raw, source->raw + source->held_at, source->held);
     source->held_at = 0;
-    size_t wanted = CHUNK_BYTES - source->held;
-    if (source->limit >= 0)
-        wanted = MIN(wanted, (size_t)(source->limit - source->consumed));
-    ssize_t count = TEMP_FAILURE_RETRY(read(source->fd, source->raw + source->held, wanted));
-    if (count < 0)
-        return errand_fail(ERRAND_UNAVAILABLE, "cannot read: %s", strerror(errno));
+    size_t count = 0;
+    errand_status status =
+        read_bytes(source, source->raw + source->held, CHUNK_BYTES - source->held, &count);
+    if (status != ERRAND_OK)
+        return status;
     if (source->consumed == 0 && !source->is_binary && is_workbook(source->raw, count))
         return errand_fail(ERRAND_INVALID, "this is a workbook or a zip file, not text; save the "
                                            "sheet as \"CSV UTF-8\" and submit that");
     if (count == 0 && source->held > 0)
         return refuse_bytes(source);
 
-    source->consumed += count;
+    source->consumed += (off_t)count;
     source->has_ended = count == 0;
     *size = source->held + count;
     *text = decode(source, size);
@@ -167,19 +189,30 @@ bool source_has_ended(const struct source *source) {
 }
 
 int source_fd(const struct source *source) {
-    return source->is_regular || source->is_broken ? -1 : source->fd;
+    bool is_live = !source->is_regular && source->limit < 0 && source->consumed >= source->kept;
+    return !is_live || source->is_broken ? -1 : source->fd;
 }
 
 bool source_is_regular(const struct source *source) {
     return source->is_regular;
 }
 
+void source_keep(struct source *source) {
+    source->is_keeping = !source->is_regular;
+}
+
+int64_t source_bytes_read(const struct source *source) {
+    return source->consumed;
+}
+
 errand_status source_rewind(struct source *source) {
-    if (lseek(source->fd, source->start, SEEK_SET) < 0)
+    if (source->is_regular && lseek(source->fd, source->start, SEEK_SET) < 0)
         return errand_fail(ERRAND_UNAVAILABLE, "cannot read again: %s", strerror(errno));
-    source->limit = source->size = source->consumed;
+    if (source->has_ended)
+        source->limit = source->size = source->consumed;
     source->consumed = 0;
-    source->has_begun = source->has_ended = false;
+    source->held = source->held_at = 0;
+    source->has_begun = source->has_ended = source->is_keeping = source->is_broken = false;
     if (source->converter == NO_CONVERTER)
         return ERRAND_OK;
     iconv_close(source->converter); /* a reset would not make it expect a byte-order mark again */
@@ -187,7 +220,7 @@ errand_status source_rewind(struct source *source) {
 }
 
 double source_fraction_read(const struct source *source) {
-    if (!source->is_regular)
+    if (!source->is_regular && source->limit < 0)
         return -1;
     return source->consumed < source->size ? (double)source->consumed / (double)source->size : 1;
 }

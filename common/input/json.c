@@ -9,6 +9,7 @@
 struct search {
     const char *const *names;
     struct json_span found[FIELD_COUNT];
+    bool is_ambiguous[FIELD_COUNT];
 };
 
 /* False for a string that holds a NUL or half of a surrogate pair. */
@@ -33,11 +34,38 @@ static bool spells(struct json_span string, const char *name) {
     return unquote(string, plain) && strcmp(plain->str, name) == 0;
 }
 
+bool json_spells(const char *text, size_t size, const char *name) {
+    return size >= 2 && spells((struct json_span){text, text + size}, name);
+}
+
+static bool are_equal(struct json_span a, struct json_span b) {
+    return a.end - a.start == b.end - b.start && memcmp(a.start, b.start, a.end - a.start) == 0;
+}
+
 static void note_member(struct json_span name, struct json_span value, void *context) {
     struct search *search = context;
-    for (int i = 0; i < FIELD_COUNT; i++)
-        if (search->names[i] && spells(name, search->names[i]))
+    for (int i = 0; i < FIELD_COUNT; i++) {
+        if (search->names[i] && spells(name, search->names[i])) {
+            search->is_ambiguous[i] |=
+                search->found[i].start && !are_equal(search->found[i], value);
             search->found[i] = value;
+        }
+    }
+}
+
+static void note_list(struct json_span name, struct json_span value, void *context) {
+    char **found = context;
+    const char *first = value.start + 1;
+    while (first < value.end && g_ascii_isspace(*first))
+        first++;
+    if (!*found && *value.start == '[' && *first == '{')
+        *found = format_safe(name.start, name.end - name.start, 80);
+}
+
+char *json_find_list(const char *text, size_t size) {
+    g_autofree char *found = NULL;
+    struct json_scanner scanner = {text, text + size, note_list, .context = &found};
+    return json_scan_text(&scanner) ? g_steal_pointer(&found) : NULL;
 }
 
 static errand_status refuse_syntax(const struct json_scanner *scanner, const char *text) {
@@ -45,17 +73,35 @@ static errand_status refuse_syntax(const struct json_scanner *scanner, const cha
         return errand_fail(ERRAND_TOO_LARGE, "the JSON is nested past the limit of %d levels",
                            JSON_DEPTH_MAX);
     if (scanner->at == scanner->end)
-        return errand_fail(ERRAND_FAILED, "bad JSON: the line ends before its value does (each "
-                                          "job is one whole line; `jq -c` writes them so)");
+        return errand_fail(ERRAND_FAILED, "bad JSON: the value is not complete (if values span "
+                                          "lines, give --format json)");
+    const char *line_start = text;
+    int lines_on = 0;
+    for (const char *at = text; at < scanner->at; at++) {
+        lines_on += *at == '\n';
+        line_start = *at == '\n' ? at + 1 : line_start;
+    }
     g_autofree char *rest = format_safe(scanner->at, scanner->end - scanner->at, 12);
-    return errand_fail(ERRAND_FAILED, "bad JSON at column %ld: unexpected %s",
-                       g_utf8_strlen(text, scanner->at - text) + 1, rest);
+    g_autofree char *further = g_strdup_printf(" of the value's line %d", lines_on + 1);
+    return errand_fail(ERRAND_FAILED, "bad JSON at column %ld%s: unexpected %s",
+                       g_utf8_strlen(line_start, scanner->at - line_start) + 1,
+                       lines_on ? further : "", rest);
 }
 
-static errand_status take_member(struct json_span value, const char *name, GString *out) {
+errand_status json_check_start(const char *text, size_t size) {
+    struct json_scanner scanner = {text, .end = text + size};
+    if (json_scan_text(&scanner) || (scanner.at == scanner.end && scanner.depth <= JSON_DEPTH_MAX))
+        return ERRAND_OK;
+    return refuse_syntax(&scanner, text);
+}
+
+static errand_status take_member(const struct search *search, enum field field, GString *out) {
+    struct json_span value = search->found[field];
     const char *problem = NULL;
     if (!value.start)
         problem = "is missing";
+    else if (search->is_ambiguous[field])
+        problem = "is there twice, with different values";
     else if (strchr("{[n", *value.start))
         problem = "is not a string or a number";
     else if (*value.start != '"')
@@ -66,7 +112,7 @@ static errand_status take_member(struct json_span value, const char *name, GStri
         problem = "is empty";
     if (!problem)
         return ERRAND_OK;
-    g_autofree char *quoted = format_quoted(name);
+    g_autofree char *quoted = format_quoted(search->names[field]);
     return errand_fail(ERRAND_FAILED, "the field %s %s", quoted, problem);
 }
 
@@ -80,7 +126,7 @@ errand_status json_scan(struct row *row, const char *const names[FIELD_COUNT],
 
     errand_status status = ERRAND_OK;
     for (int i = 0; status == ERRAND_OK && i < FIELD_COUNT; i++) {
-        status = names[i] ? take_member(search.found[i], names[i], values[i]) : ERRAND_OK;
+        status = names[i] ? take_member(&search, i, values[i]) : ERRAND_OK;
         row->fields[i] = names[i] ? values[i]->str : NULL;
     }
     return status;

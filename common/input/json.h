@@ -9,3 +9,12 @@
  * a number, true or false as it is written. `values` hold the text. */
 errand_status json_scan(struct row *row, const char *const names[FIELD_COUNT],
                         GString *const values[FIELD_COUNT]);
+
+/* Fails if the text cannot be the start of a value. */
+errand_status json_check_start(const char *text, size_t size);
+
+/* Whether a string, with its quotes, stands for `name`. */
+bool json_spells(const char *text, size_t size, const char *name);
+
+/* The name, in quotes, of an object's first member that lists objects; or NULL. Free it. */
+char *json_find_list(const char *text, size_t size);
