@@ -25,6 +25,7 @@ struct db {
     struct db *guard; /* for checkpoints, once there has been one; see log.c */
     int holds;        /* see follow.h */
     bool is_connected;
+    int64_t noted_ms, noted_pages; /* see fingerprint.c */
 
     /* Of the latest transaction. */
     bool is_submit;    /* set by the caller: on a disk that is nearly full, it is refused first */

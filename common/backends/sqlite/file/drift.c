@@ -3,6 +3,10 @@
 #include "backends/sqlite/file/fingerprint.h"
 #include "job/clock.h"
 
+/* Commits to a log that was removed are saved once that is noticed (follow.c), and nobody new joins
+ * until then (side_files.h). So these files need not be looked at for every commit. */
+enum { LOG_CHECK_MS = 1, FULL_CHECK_MS = 100 };
+
 static enum drift find_in_content(struct file *file, const struct db *db, struct inode database) {
     if (database.stamp == file->seen_stamp || fingerprint_is_known(db->board, database))
         return DRIFT_NONE;
@@ -15,8 +19,11 @@ static enum drift find_in_content(struct file *file, const struct db *db, struct
     return DRIFT_NONE;
 }
 
-static bool has_same_side_files(const struct file *file) {
-    return inode_id(file->log_path) == file->log_id && inode_id(file->index_path) == file->index_id;
+static bool is_due(_Atomic int64_t *next_ms, int64_t now_ms, int64_t interval_ms) {
+    if (now_ms < *next_ms)
+        return false;
+    *next_ms = now_ms + interval_ms;
+    return true;
 }
 
 static enum drift find(struct file *file, const struct db *db, bool thorough) {
@@ -25,13 +32,15 @@ static enum drift find(struct file *file, const struct db *db, bool thorough) {
         return DRIFT_MOVED;
     file->seen_size = database.size;
     enum drift drift = find_in_content(file, db, database);
-    int64_t now_ms = clock_steady_ms();
-    bool is_due = atomic_exchange(&file->side_files_seen_ms, now_ms) != now_ms;
-    if (drift == DRIFT_OVERWRITTEN || !(is_due || thorough || drift))
+    if (drift == DRIFT_OVERWRITTEN)
         return drift;
-    if (!has_same_side_files(file))
+    int64_t now_ms = clock_steady_ms();
+    bool checks_all = is_due(&file->next_full_check_ms, now_ms, FULL_CHECK_MS) || thorough || drift;
+    bool checks_log = is_due(&file->next_log_check_ms, now_ms, LOG_CHECK_MS) || checks_all;
+    if ((checks_log && inode_id(file->log_path) != file->log_id) ||
+        (checks_all && inode_id(file->index_path) != file->index_id))
         return DRIFT_SIDE_FILES;
-    return drift || inode_id(file->board_path) == file->board.id ? drift : DRIFT_BOARD;
+    return !drift && checks_all && inode_id(file->board_path) != file->board.id ? DRIFT_BOARD : drift;
 }
 
 enum drift drift_find(struct file *file, const struct db *db, bool thorough) {

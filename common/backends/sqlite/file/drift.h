@@ -3,7 +3,7 @@
 
 #include "backends/sqlite/file/file.h"
 
-/* Costs one stat of the database. The other files are looked at once a millisecond, or if the check
+/* Costs one stat of the database. The other files are looked at now and then, or if the check
  * is to be `thorough`. `db` is any connection to the file. What it finds is also noted in
  * file->drift, for follow.h to act on. */
 enum drift drift_find(struct file *file, const struct db *db, bool thorough);

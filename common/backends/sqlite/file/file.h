@@ -37,7 +37,7 @@ struct file {
     uint64_t database_id, log_id, index_id; /* these change only while nothing is held */
     _Atomic enum drift drift;
     _Atomic uint64_t seen_stamp;
-    _Atomic int64_t seen_size, side_files_seen_ms;
+    _Atomic int64_t seen_size, next_log_check_ms, next_full_check_ms;
 
     /* See space.h. */
     _Atomic int64_t roomy_until_ms;

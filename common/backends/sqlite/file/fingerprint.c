@@ -174,7 +174,12 @@ void fingerprint_accept(const struct db *db, struct inode database, enum pairing
     db->board->known_stamp = database.stamp;
 }
 
-void fingerprint_note_commit(const struct db *db) {
+/* A log that has grown since a moment ago has not started over. */
+void fingerprint_note_commit(struct db *db) {
+    if (db->began_ms == db->noted_ms && db->log_pages > db->noted_pages)
+        return;
+    db->noted_ms = db->began_ms;
+    db->noted_pages = db->log_pages;
     renew(db, true);
 }
 

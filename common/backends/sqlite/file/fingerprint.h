@@ -29,7 +29,7 @@ bool fingerprint_is_known(const struct board_file *board, struct inode database)
 /* Takes the database for the right one. */
 void fingerprint_accept(const struct db *db, struct inode database, enum pairing pairing);
 
-void fingerprint_note_commit(const struct db *db);
+void fingerprint_note_commit(struct db *db);
 void fingerprint_before_checkpoint(const struct db *db);
 /* `copied` is how many pages of the log are in the database, and `is_whole` if that is all. */
 void fingerprint_after_checkpoint(const struct db *db, uint64_t stamp_before, int copied,

@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* The two come in pairs, which may nest. */
+/* The two come in pairs, which may nest. The first may wait for a suspension to end, so between
+ * them a thread must take no mutex that others hold while they call it. */
 void suspension_defer(void);
 void suspension_allow(void);
 

@@ -14,11 +14,19 @@ static void roll_back(struct db *db) {
                      NULL, NULL, NULL);
 }
 
+static void allow_suspension(struct db *db) {
+    if (db->defers_suspension)
+        suspension_allow();
+    db->defers_suspension = false;
+}
+
 /* The file is checked after `sql`, so that a restore, which takes the write lock, comes either
  * before the check or after the commit. */
-static void begin(struct db *db, const char *sql) {
+static void begin(struct db *db, const char *sql, bool takes_lock) {
     for (int tries = 1;; tries++) {
         bool is_connected = follow_hold(db);
+        if ((db->defers_suspension = takes_lock))
+            suspension_defer();
         db_execute(db, sql);
         if (!is_connected || !db->file || drift_find(db->file, db, false) == DRIFT_NONE)
             return;
@@ -27,6 +35,7 @@ static void begin(struct db *db, const char *sql) {
             return;
         }
         roll_back(db);
+        allow_suspension(db);
         db_take_error(db);
         follow_release(db);
     }
@@ -34,11 +43,11 @@ static void begin(struct db *db, const char *sql) {
 
 void db_begin_read(struct db *db) {
     db->give_up_ms = clock_steady_ms() + READ_WAIT_MS;
-    begin(db, "BEGIN");
+    begin(db, "BEGIN", false);
 }
 
 static void begin_borrowed(struct db *db) {
-    begin(db, "SAVEPOINT errand");
+    begin(db, "SAVEPOINT errand", false);
     int has_moved = 0;
     sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
     if (has_moved)
@@ -53,9 +62,7 @@ static void begin_own(struct db *db) {
             bell_wait(&db->board->unlocked, db->unlocks_seen, COURTESY_US);
         db->unlocks_seen = db->board->unlocked.rings;
     }
-    suspension_defer();
-    db->defers_suspension = true;
-    begin(db, "BEGIN IMMEDIATE");
+    begin(db, "BEGIN IMMEDIATE", true);
 }
 
 void db_begin_write(struct db *db, int64_t give_up_ms) {
@@ -77,9 +84,7 @@ static void announce_unlock(struct db *db) {
         db->others_waited = bell_ring(&db->board->unlocked) && !db->others_waited;
     }
     db->writing = false;
-    if (db->defers_suspension)
-        suspension_allow();
-    db->defers_suspension = false;
+    allow_suspension(db);
 }
 
 errand_status db_end(struct db *db) {
