@@ -40,6 +40,7 @@ static errand_status create_board(struct file *file, struct db *db, bool had_log
 
 static errand_status read_file(struct file *file, struct db *db, struct inode database) {
     bool had_log = inode_id(file->log_path) != 0;
+    file->stamp_without_log = had_log ? 0 : database.stamp;
     if (db->board && database.size > 0 && db->board->database && !fingerprint_expects_log(db))
         db->board->is_replaced = true; /* by a backup, in place */
     errand_status status = db_configure(db);
@@ -65,7 +66,7 @@ static errand_status note_files(struct file *file, struct inode database) {
     if (status)
         return status;
     file->database_id = database.id;
-    file->seen_stamp = database.stamp;
+    file->first_stamp = database.stamp;
     file->seen_size = database.size;
     atomic_compare_exchange_strong(&file->board.shared->database, &(uint64_t){0}, database.id);
     users_join(file);

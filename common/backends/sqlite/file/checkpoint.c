@@ -43,8 +43,9 @@ static struct copying copy(struct db *db, int mode) {
     pages.code = sqlite3_wal_checkpoint_v2(db->handle, "main", mode, &pages.logged, &pages.copied);
     if (pages.code == SQLITE_IOERR)
         db->board->failed_syncs++;
+    bool holds_up_writers = db->guard && db->guard->writing;
     if (db->file)
-        fingerprint_after_checkpoint(db, stamp, pages.copied, pages.copied == pages.logged);
+        fingerprint_after_checkpoint(db, stamp, pages.copied, pages.copied == pages.logged && !holds_up_writers);
     suspension_allow();
     return pages;
 }

@@ -8,7 +8,7 @@
 enum { LOG_CHECK_MS = 1, FULL_CHECK_MS = 100 };
 
 static enum drift find_in_content(struct file *file, const struct db *db, struct inode database) {
-    if (database.stamp == file->seen_stamp || fingerprint_is_known(db->board, database))
+    if (database.stamp == file->first_stamp || fingerprint_is_known(db->board, database))
         return DRIFT_NONE;
     enum pairing pairing = fingerprint_compare(db);
     if (pairing == PAIR_DIFFERS || !fingerprint_expects_log(db))

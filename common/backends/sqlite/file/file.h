@@ -34,9 +34,10 @@ struct file {
     int holds;
     struct db *first; /* has the files open whenever any connection does */
 
-    uint64_t database_id, log_id, index_id; /* these change only while nothing is held */
+    uint64_t database_id, log_id, index_id; /* these five change only while nothing is held */
+    uint64_t first_stamp;                   /* the database's, when it was opened */
+    uint64_t stamp_without_log;             /* the same if it had no log then, or else 0 */
     _Atomic enum drift drift;
-    _Atomic uint64_t seen_stamp;
     _Atomic int64_t seen_size, next_log_check_ms, next_full_check_ms;
 
     /* See space.h. */

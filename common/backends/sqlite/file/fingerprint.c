@@ -1,6 +1,8 @@
 /* The offsets are those of https://sqlite.org/fileformat2.html. */
 #include "backends/sqlite/file/fingerprint.h"
 
+#include "backends/sqlite/file/file.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -74,23 +76,39 @@ static bool load(const struct board_file *board, struct fingerprint *print) {
     return board->checksum == checksum_of(print);
 }
 
+/* Whether the pages are known to be on disk: as they were last hashed, or as they were found. */
+static bool is_on_disk(const struct db *db, const struct fingerprint *print) {
+    struct fingerprint old;
+    return (load(db->board, &old) && memcmp(old.hashes, print->hashes, sizeof old.hashes) == 0) ||
+           inode_look(db->path).stamp == db->file->stamp_without_log;
+}
+
+/* A checkpoint does not always sync what it has copied. Power loss would then bring back pages that
+ * are neither as hashed nor in the log, so the hashes count only after a sync. */
 static void renew(const struct db *db, bool only_for_new_log) {
-    sqlite3_file *log = NULL;
+    sqlite3_file *log = NULL, *database = db_main_file(db);
     struct log_header header;
     sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
-    if (log && log->pMethods && log->pMethods->xRead(log, &header, sizeof header, 0) == SQLITE_OK &&
-        page_size_of(&header) && !(only_for_new_log && header.salt == db->board->salt))
-        store(db->board, take(db, &header));
+    if (!log || !log->pMethods || log->pMethods->xRead(log, &header, sizeof header, 0) ||
+        !page_size_of(&header) || (only_for_new_log && header.salt == db->board->salt))
+        return;
+    struct fingerprint print = take(db, &header);
+    if (is_on_disk(db, &print) || !database->pMethods->xSync(database, SQLITE_SYNC_NORMAL))
+        store(db->board, print);
+    else
+        db->board->failed_syncs++;
 }
 
 /* Whether the log's first `frames` hold each page that has a hash in `wanted`. The latest are the
- * likeliest, so it reads backwards. */
+ * likeliest, so it reads backwards. One page that the log has otherwise is let pass, since power
+ * loss can tear the page that a checkpoint is writing. */
 static bool log_has_pages(int log, const struct log_header *header, int64_t frames,
                           uint32_t *wanted) {
     int size = page_size_of(header), missing = 0;
     for (int i = 0; i < FINGERPRINT_PAGES; i++)
         missing += wanted[i] != 0;
     g_autofree uint64_t *page = g_malloc(size);
+    uint32_t logged = 0;
     struct frame_header frame;
     struct stat file;
     const off_t start = sizeof *header, frame_size = (off_t)sizeof frame + size;
@@ -100,14 +118,17 @@ static bool log_has_pages(int log, const struct log_header *header, int64_t fram
         if (pread(log, &frame, sizeof frame, offset) != sizeof frame || frame.salt != header->salt)
             continue;
         uint32_t index = GUINT32_FROM_BE(frame.page) - 1;
-        if (index < FINGERPRINT_PAGES && wanted[index] &&
-            pread(log, page, size, offset + (off_t)sizeof frame) == size &&
+        if (index >= FINGERPRINT_PAGES || !wanted[index])
+            continue;
+        logged |= 1U << index;
+        if (pread(log, page, size, offset + (off_t)sizeof frame) == size &&
             hash_page(page, size) == wanted[index]) {
             wanted[index] = 0;
+            logged &= ~(1U << index);
             missing--;
         }
     }
-    return missing == 0;
+    return missing == 0 || (missing == 1 && logged);
 }
 
 bool fingerprint_expects_log(const struct db *db) {
@@ -166,9 +187,7 @@ bool fingerprint_is_known(const struct board_file *board, struct inode database)
 }
 
 void fingerprint_accept(const struct db *db, struct inode database, enum pairing pairing) {
-    /* Power loss could bring back pages that are neither as hashed nor in the log. */
-    sqlite3_file *file = db_main_file(db);
-    if (pairing == PAIR_UNKNOWN && file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) == SQLITE_OK)
+    if (pairing == PAIR_UNKNOWN)
         renew(db, false);
     db->board->known_size = database.size;
     db->board->known_stamp = database.stamp;
@@ -189,12 +208,12 @@ void fingerprint_before_checkpoint(const struct db *db) {
 
 /* The file may have been overwritten meanwhile. Then the next transaction looks closely. */
 void fingerprint_after_checkpoint(const struct db *db, uint64_t stamp_before, int copied,
-                                  bool is_whole) {
+                                  bool renews) {
     struct inode database = inode_look(db->path);
     if (database.stamp != stamp_before) {
         if (compare(db, copied) == PAIR_DIFFERS)
             database.stamp = 0;
-        else if (is_whole)
+        else if (renews)
             renew(db, false);
     }
     fingerprint_accept(db, database, PAIR_MATCHES);

@@ -31,6 +31,7 @@ void fingerprint_accept(const struct db *db, struct inode database, enum pairing
 
 void fingerprint_note_commit(struct db *db);
 void fingerprint_before_checkpoint(const struct db *db);
-/* `copied` is how many pages of the log are in the database, and `is_whole` if that is all. */
+/* `copied` is how many pages of the log are in the database. If it `renews` the hashes, a copy
+ * from before the checkpoint is told apart too, at the price of a sync. */
 void fingerprint_after_checkpoint(const struct db *db, uint64_t stamp_before, int copied,
-                                  bool is_whole);
+                                  bool renews);
