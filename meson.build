@@ -1,5 +1,5 @@
 project('errand', 'c',
-  version: '1.0.0',
+  version: '2.0.0',
   meson_version: '>= 1.0.0',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
@@ -12,6 +12,9 @@ threads = dependency('threads')
 
 # So that what is installed finds errand's libraries under any prefix, with no ldconfig.
 library_path = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
+
+# Of the libraries. It stays 1 for as long as programs built against 1.0 run on them.
+library_version = '1.1.0'
 
 subdir('common')
 subdir('producer')

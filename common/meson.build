@@ -14,6 +14,7 @@ errand_arguments = ['-DERRAND_VERSION="@0@"'.format(meson.project_version())]
 
 subdir('text')
 subdir('job')
+subdir('loop')
 subdir('schedules')
 subdir('engine')
 subdir('backends')
@@ -33,7 +34,7 @@ liberrand_objects = static_library('errand-objects', errand_sources,
 liberrand = shared_library('errand',
   link_whole: liberrand_objects,
   dependencies: errand_dependencies,
-  version: meson.project_version(),
+  version: library_version,
   install: true,
   install_rpath: library_path,
 )

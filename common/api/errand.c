@@ -33,8 +33,14 @@ static void destroy(errand *e) {
     outbox_close(e->outbox);
     if (e->backend)
         e->backend->ops->close(e->backend);
-    if (engine_destroy(e->engine))
-        settings_destroy(e->settings);
+    /* A handler that is stuck may yet report something, so then all that it could touch stays. */
+    if (engine_destroy(e->engine)) {
+        reporter_destroy(e->reporter);
+        g_ptr_array_unref(e->generations);
+    } else {
+        reporter_close(e->reporter);
+    }
+    g_ptr_array_unref(e->registered);
     g_free(e);
 }
 
@@ -49,15 +55,26 @@ errand_status errand_open(const errand_config *config, errand **out) {
         return status;
 
     errand *e = g_new(errand, 1);
-    *e = (errand){.settings = settings, .engine = engine_create(settings), .forks = forks};
+    *e = (errand){.settings = settings,
+                  .engine = engine_create(settings),
+                  .forks = forks,
+                  .reporter = reporter_create(settings),
+                  .generations = g_ptr_array_new_with_free_func((GDestroyNotify)settings_destroy),
+                  .registered = g_ptr_array_new(),
+                  .reload_lock = PTHREAD_MUTEX_INITIALIZER};
+    g_ptr_array_add(e->generations, settings);
     status = backend_open(settings, engine_host(e->engine), &e->backend);
+    if (!status)
+        status = engine_open(e->engine, e->backend);
     if (!status && settings->mode == MODE_KAFKA && settings->kafka.outbox)
         status = outbox_open(e->backend, &e->outbox);
-    if (status)
-        destroy(e);
-    else
+    if (!status) {
         *out = e;
-    return status;
+        return ERRAND_OK;
+    }
+    g_autofree char *error = g_strdup(errand_last_error());
+    destroy(e);
+    return errand_fail(status, "%s", error);
 }
 
 errand_status errand_close(errand *e) {
@@ -75,7 +92,7 @@ errand_status errand_close(errand *e) {
 errand_status errand_start(errand *e) {
     errand_status status = handle_check(e);
     if (!status)
-        status = engine_start(e->engine, e->backend);
+        status = engine_start(e->engine);
     return status || !e->outbox ? status : outbox_start_relay(e->outbox);
 }
 
@@ -96,6 +113,9 @@ errand_status errand_run_until_empty(errand *e) {
             g_usleep(OUTBOX_RECHECK_US);
         engine_wait(e->engine, true);
     } while (!e->stopped && !outbox_is_empty(e->outbox));
+    if (!e->stopped)
+        engine_report_leftovers(e->engine);
+    reporter_flush(e->reporter);
     return ERRAND_OK;
 }
 

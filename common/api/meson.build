@@ -1,2 +1,2 @@
 errand_sources += files('admin.c', 'backup.c', 'envelope.c', 'errand.c', 'group.c', 'outbox.c',
-  'register.c', 'submit.c', 'validate.c')
+  'register.c', 'reload.c', 'submit.c', 'validate.c')

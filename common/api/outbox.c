@@ -23,8 +23,9 @@ struct outbox {
     bool failing;
 
     pthread_t thread;
+    pthread_mutex_t start_lock; /* guards the next */
     bool has_thread;
-    atomic_bool subscribed, stopping;
+    atomic_bool stopping;
     struct alarm alarm;
 };
 
@@ -39,6 +40,7 @@ errand_status outbox_open(struct backend *kafka, struct outbox **out) {
         .settings = *kafka->settings,
         .relay = {.name = OUTBOX_QUEUE, .queue = OUTBOX_QUEUE, .start = START_OLDEST},
         .handlers = {&outbox->relay},
+        .start_lock = PTHREAD_MUTEX_INITIALIZER,
         .id_prefix = g_strdup_printf("o%08x%08x%08x", g_random_int(), g_random_int(), getpid()),
     };
     outbox->settings.mode = MODE_SQLITE;
@@ -117,16 +119,16 @@ static void *relay(void *argument) {
     struct exchange exchange = {.claims = &claim};
     for (;;) {
         bool stopping = outbox->stopping;
-        /* Relaying crashes nothing, so suspects need no trial of their own. */
+        /* Relaying crashes nothing, so none of these jobs is a suspect. */
         claim = (struct claim){.room = stopping ? 0 : BATCH_JOBS,
                                .bytes = BATCH_BYTES,
                                .key_depth = BATCH_JOBS,
-                               .is_trial = claim.has_suspect};
+                               .is_isolated = true};
         exchange.next_ms = INT64_MAX;
         errand_status status = outbox->store->ops->exchange(outbox->store, &exchange);
         if (stopping)
             break;
-        bool has_more = !status && (claim.jobs.count > 0 || claim.has_suspect || claim.is_trial);
+        bool has_more = !status && claim.jobs.count > 0;
         while (claim.jobs.count > 0)
             relay_queue(outbox, &claim.jobs, &exchange.settled);
         int64_t idle_ms =
@@ -139,12 +141,13 @@ static void *relay(void *argument) {
 }
 
 errand_status outbox_start_relay(struct outbox *outbox) {
-    if (atomic_exchange(&outbox->subscribed, true))
-        return ERRAND_OK;
-    errand_status status = outbox->store->ops->subscribe(outbox->store, outbox->handlers, 1);
-    if (!status)
+    pthread_mutex_lock(&outbox->start_lock);
+    errand_status status = ERRAND_OK;
+    if (!outbox->has_thread &&
+        !(status = outbox->store->ops->subscribe(outbox->store, outbox->handlers, 1)))
         status = thread_create(&outbox->thread, "errand-outbox", relay, outbox);
     outbox->has_thread = status == ERRAND_OK;
+    pthread_mutex_unlock(&outbox->start_lock);
     return status;
 }
 

@@ -11,7 +11,7 @@ void outbox_close(struct outbox *outbox);
 
 errand_status outbox_put(struct outbox *outbox, const struct submission *submission);
 
-/* Does nothing the second time. */
+/* Does nothing once it has succeeded. */
 errand_status outbox_start_relay(struct outbox *outbox);
 
 errand_status outbox_stats(struct outbox *outbox, errand_handler_visitor visit, void *context);

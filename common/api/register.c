@@ -20,28 +20,33 @@ static errand_status find_function_settings(errand *e, const char *name, bool ha
     return ERRAND_OK;
 }
 
+static errand_status add(errand *e, const struct handler_settings *handler, struct runner runner) {
+    errand_status status = engine_add_handler(e->engine, handler, runner);
+    if (!status)
+        g_ptr_array_add(e->registered, (void *)handler);
+    return status;
+}
+
 errand_status errand_register(errand *e, const char *name, errand_handler handler, void *context) {
     struct handler_settings *settings = NULL;
     errand_status status = find_function_settings(e, name, handler != NULL, &settings);
-    return status ? status
-                  : engine_add_handler(e->engine, settings, runner_for_function(handler, context));
+    return status ? status : add(e, settings, runner_for_function(handler, context));
 }
 
 errand_status errand_register_batch(errand *e, const char *name, errand_batch_handler handler,
                                     void *context) {
     struct handler_settings *settings = NULL;
     errand_status status = find_function_settings(e, name, handler != NULL, &settings);
-    return status ? status
-                  : engine_add_handler(e->engine, settings,
-                                       runner_for_batch_function(handler, context));
+    return status ? status : add(e, settings, runner_for_batch_function(handler, context));
 }
 
 static errand_status add_configured(errand *e, const struct handler_settings *handler) {
     struct runner runner;
     errand_status status = engine_check_unstarted(e->engine, handler->name);
     if (!status)
-        status = runner_open(e->settings, handler, &runner);
-    return status ? status : engine_add_handler(e->engine, handler, runner);
+        status = runner_open((struct runner_setup){e->settings, handler, engine_loop(e->engine)},
+                             &runner);
+    return status ? status : add(e, handler, runner);
 }
 
 static errand_status add_by_name(errand *e, const char *name) {
@@ -63,8 +68,10 @@ errand_status errand_register_configured(errand *e, const char *name) {
         return status ? status : add_by_name(e, name);
     for (guint i = 0; i < e->settings->handlers->len && !status; i++) {
         const struct handler_settings *handler = e->settings->handlers->pdata[i];
-        if (handler->kind != HANDLER_FUNCTION)
+        /* One that an earlier, failed call got to is passed over. */
+        if (handler->kind != HANDLER_FUNCTION && !engine_has_handler(e->engine, handler->name))
             status = add_configured(e, handler);
     }
+    e->runs_all_configured |= !status;
     return status;
 }

@@ -46,8 +46,8 @@ static errand_status put(errand *e, struct submission submission) {
     struct rewritten copy = normalize_traces(submission.requests, submission.count);
     if (copy.requests)
         submission.requests = copy.requests;
-    errand_status status = e->outbox ? outbox_put(e->outbox, &submission)
-                                     : e->backend->ops->put(e->backend, &submission);
+    errand_status status =
+        e->outbox ? outbox_put(e->outbox, &submission) : engine_submit(e->engine, &submission);
     if (copy.requests) {
         g_free(copy.requests);
         g_string_chunk_free(copy.strings);

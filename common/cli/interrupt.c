@@ -1,5 +1,7 @@
 #include "cli/interrupt.h"
 
+#include <errand/suspend.h>
+
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
@@ -28,6 +30,12 @@ static void on_signal(int number) {
     errno = saved_errno;
 }
 
+/* Stopping in the middle of a commit would lock everyone else out of the store. */
+static void on_suspend(int number) {
+    (void)number;
+    errand_suspend();
+}
+
 errand_status interrupt_install(errand *e) {
     wake_fd = eventfd(0, EFD_CLOEXEC);
     if (wake_fd < 0)
@@ -36,6 +44,10 @@ errand_status interrupt_install(errand *e) {
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = on_suspend, .sa_flags = SA_RESTART}, NULL);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_DFL)
+        sigaction(SIGHUP, &action, NULL); /* unless nohup or a reload has it */
     signal(SIGPIPE, SIG_IGN); /* a reader that goes away must not take running jobs with it */
     return ERRAND_OK;
 }

@@ -3,7 +3,12 @@
 #include "text/format.h"
 #include "text/parse.h"
 
-#include <stdio.h>
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
 enum log_format { LOG_TEXT, LOG_JSON };
 
@@ -60,23 +65,62 @@ static void append_json(GString *line, const char *time, const errand_event *eve
     g_string_append_c(line, '}');
 }
 
+/* Holding the lock keeps threads from mixing their lines. A pipe that says it has room takes
+ * PIPE_BUF bytes without blocking. Returns false if it had no room for `patience_ms`, unless that
+ * is -1. */
+static bool write_line(const GString *line, int patience_ms) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (TEMP_FAILURE_RETRY(poll(&output, 1, patience_ms)) == 0)
+        return false;
+    struct timespec until = {.tv_sec = time(NULL) + 2};
+    if (patience_ms < 0 ? pthread_mutex_lock(&lock) : pthread_mutex_timedlock(&lock, &until))
+        return false;
+    size_t written = 0;
+    while (written < line->len && TEMP_FAILURE_RETRY(poll(&output, 1, patience_ms)) > 0) {
+        ssize_t size =
+            write(STDERR_FILENO, line->str + written, MIN(line->len - written, PIPE_BUF));
+        if (size < 0 && errno != EINTR && errno != EAGAIN)
+            break;
+        written += MAX(size, 0);
+    }
+    pthread_mutex_unlock(&lock);
+    return written == line->len;
+}
+
+static GString *line_create(const errand_event *event) {
+    g_autofree char *time = format_time(g_get_real_time() / 1000);
+    GString *line = g_string_new(NULL);
+    (chosen_format == LOG_JSON ? append_json : append_text)(line, time, event);
+    return g_string_append_c(line, '\n');
+}
+
+/* The library calls this on a thread that holds up nothing, so it may wait for a slow reader. */
 void log_event(const errand_event *event, void *context) {
     (void)context;
     if (event->level < log_level())
         return;
-    g_autofree char *time = format_time(g_get_real_time() / 1000);
-    g_autoptr(GString) line = g_string_new(NULL);
-    (chosen_format == LOG_JSON ? append_json : append_text)(line, time, event);
-    g_string_append_c(line, '\n');
-    fputs(line->str, stderr); /* one call, so that threads do not mix their lines */
+    g_autoptr(GString) line = line_create(event);
+    write_line(line, -1);
+}
+
+/* The program's own threads have work to do, so they give up on a log that nobody reads. */
+static void write_own_line(const GString *line) {
+    enum { PATIENCE_MS = 2000 };
+    static atomic_bool is_unread;
+    is_unread = !write_line(line, is_unread ? 0 : PATIENCE_MS);
 }
 
 void log_message(errand_level level, const char *name, const char *format, ...) {
+    if (level < log_level())
+        return;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    log_event(&(errand_event){.level = level, .name = name, .message = message}, NULL);
+    g_autoptr(GString) line =
+        line_create(&(errand_event){.level = level, .name = name, .message = message});
+    write_own_line(line);
 }
 
 void log_failure(const char *message) {
@@ -85,5 +129,7 @@ void log_failure(const char *message) {
         return;
     }
     g_autofree char *safe = format_safe(message, -1, 0);
-    fprintf(stderr, "%s: %s\n", g_get_prgname(), safe);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%s: %s\n", g_get_prgname(), safe);
+    write_own_line(line);
 }

@@ -1,5 +1,7 @@
 #include "engine/decide.h"
 
+#include "job/error.h"
+
 #include <string.h>
 
 static const double JITTER = 1.25;
@@ -14,7 +16,8 @@ static int64_t backoff_ms(const struct handler_settings *handler, int attempts, 
     return (int64_t)(shortest + (longest - shortest) * random);
 }
 
-struct verdict decide(const errand_job *job, int64_t now_ms, double random) {
+struct verdict decide(const errand_job *job, const struct handler_settings *handler, int64_t now_ms,
+                      double random) {
     enum stop_reason stop = job->attempt.stop;
     int unspent = job->attempts_spent;
     int spent = job->attempts_spent + 1;
@@ -33,22 +36,22 @@ struct verdict decide(const errand_job *job, int64_t now_ms, double random) {
     if (job->attempt.postponed && stop == STOP_NONE)
         return (struct verdict){VERDICT_RETRY, unspent, after_ms + job->attempt.postponed_ms};
     bool gave_up = job->attempt.outcome == ERRAND_GIVE_UP && stop == STOP_NONE;
-    if (gave_up || spent >= job->handler->max_attempts)
+    if (gave_up || spent >= handler->max_attempts)
         return (struct verdict){VERDICT_DEAD, spent, 0};
-    int64_t wait_ms = backoff_ms(job->handler, spent, random);
+    int64_t wait_ms = backoff_ms(handler, spent, random);
     if (job->submitted.backoff_max_ms)
         wait_ms = MIN(wait_ms, job->submitted.backoff_max_ms);
     wait_ms = MAX(wait_ms, job->attempt.postponed_ms);
     return (struct verdict){VERDICT_RETRY, spent, after_ms + wait_ms};
 }
 
-static char *own_account(const errand_job *job) {
+static char *own_account(const errand_job *job, const struct handler_settings *handler) {
     if (job->attempt.verdict.kind == VERDICT_CANCELLED)
         return job->attempt.output && !job->attempt.ran ? NULL : g_strdup("cancelled");
     if (job->crashes >= CRASHES_MAX)
         return g_strdup_printf("crashed the worker %d times", job->crashes);
     if (job->attempt.stop == STOP_TIMEOUT)
-        return g_strdup_printf("timed out after %g s%s%s", job->handler->timeout_ms / 1000.0,
+        return g_strdup_printf("timed out after %g s%s%s", handler->timeout_ms / 1000.0,
                                job->attempt.output ? ": " : "",
                                job->attempt.output ? job->attempt.output : "");
     if (job->attempt.output_size == 0 && !job->attempt.postponed)
@@ -57,15 +60,13 @@ static char *own_account(const errand_job *job) {
     return NULL;
 }
 
-void explain_failure(errand_job *job) {
+void explain_failure(errand_job *job, const struct handler_settings *handler) {
     if (job->attempt.verdict.kind == VERDICT_DONE || job->attempt.verdict.kind == VERDICT_RELEASE)
         return;
-    char *error = own_account(job);
-    if (error) {
-        g_free(job->attempt.output);
-        job->attempt.output = error;
-        job->attempt.output_size = strlen(error);
-    }
-    if (job->attempt.output_size > ERRAND_ERROR_MAX)
-        job->attempt.output[job->attempt.output_size = ERRAND_ERROR_MAX] = '\0';
+    g_autofree char *error = own_account(job, handler);
+    if (!error)
+        return;
+    g_free(job->attempt.output);
+    job->attempt.output = error_shorten(error, strlen(error), ERRAND_ERROR_MAX);
+    job->attempt.output_size = strlen(job->attempt.output);
 }

@@ -1,37 +1,28 @@
-/* Puts the engine together, and takes it apart. */
+/* Puts the engine together, starts it, and takes it apart. */
+#include "engine/admission.h"
+#include "engine/calls.h"
 #include "engine/dispatcher.h"
-#include "engine/intake.h"
-#include "engine/metrics.h"
+#include "engine/layout.h"
+#include "engine/pools.h"
+#include "engine/watchdog.h"
+#include "job/feature.h"
+#include "job/report.h"
 #include "schedules/schedules.h"
 
-#include <limits.h>
-
-static void pool_destroy(void *argument) {
-    struct pool *pool = argument;
-    errand_executor_destroy(pool->executor);
-    g_ptr_array_unref(pool->stations);
-    g_free(pool);
-}
-
-static void runner_destroy(struct runner runner) {
-    if (runner.destroy)
-        runner.destroy(runner.state);
-}
-
-static void station_destroy(void *argument) {
-    struct station *station = argument;
-    runner_destroy(station->runner);
-    lanes_finish(&station->lanes);
-    g_free(station);
-}
+#include <inttypes.h>
 
 struct engine *engine_create(const struct settings *settings) {
     struct engine *engine = g_new0(struct engine, 1);
     engine->settings = settings;
+    engine->schedule_list = settings->schedules;
+    engine->loop = loop_create();
     engine->pools = g_ptr_array_new_with_free_func(pool_destroy);
     engine->stations = g_ptr_array_new_with_free_func(station_destroy);
-    engine->handlers = g_ptr_array_new();
-    engine->permits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    engine->former_stations = g_ptr_array_new_with_free_func(station_destroy);
+    engine->former_code = g_ptr_array_new();
+    engine->permits = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    engine->starter.run = calls_on_starter;
+    watchdog_init(engine);
     pthread_mutex_init(&engine->start_lock, NULL);
     pthread_mutex_init(&engine->metrics_lock, NULL);
     /* It is held for nanoseconds, so spinning beats sleeping. */
@@ -44,9 +35,18 @@ struct engine *engine_create(const struct settings *settings) {
 bool engine_destroy(struct engine *engine) {
     if (engine->has_stuck_handler)
         return false;
+    pthread_mutex_lock(&engine->lock);
+    g_ptr_array_set_size(engine->stations, 0);
+    pthread_mutex_unlock(&engine->lock);
+    loop_destroy(engine->loop);
     g_ptr_array_unref(engine->pools);
+    for (guint i = 0; i < engine->former_code->len; i++) {
+        struct code *code = engine->former_code->pdata[i];
+        code->disposal.run(&code->disposal);
+    }
+    g_ptr_array_unref(engine->former_code);
+    g_ptr_array_unref(engine->former_stations);
     g_ptr_array_unref(engine->stations);
-    g_ptr_array_unref(engine->handlers);
     g_hash_table_unref(engine->permits);
     pthread_mutex_destroy(&engine->start_lock);
     pthread_mutex_destroy(&engine->metrics_lock);
@@ -64,104 +64,39 @@ static void wake_for_backend(void *context) {
 }
 
 struct backend_host engine_host(struct engine *engine) {
-    return (struct backend_host){wake_for_backend, intake_reserve, intake_admit, engine};
+    return (struct backend_host){wake_for_backend, engine};
 }
 
-static errand_status find_or_add_pool(struct engine *engine,
-                                      const struct executor_settings *settings, struct pool **out) {
-    for (guint i = 0; i < engine->pools->len; i++) {
-        *out = engine->pools->pdata[i];
-        if ((*out)->settings == settings)
-            return ERRAND_OK;
-    }
-    int max = settings->options.max_pool_size;
-    struct pool pool = {.engine = engine,
-                        .settings = settings,
-                        .threads = max == ERRAND_UNBOUNDED ? SHRT_MAX : max};
-    errand_executor_options options = intake_executor_options(&pool);
-    errand_status status = errand_executor_create(&options, &pool.executor);
-    if (status)
+struct loop *engine_loop(const struct engine *engine) {
+    return engine->loop;
+}
+
+errand_status engine_open(struct engine *engine, struct backend *backend) {
+    engine->backend = backend;
+    engine->has_backlog = backend_has(backend, FEATURE_BACKLOG);
+    return pools_ensure_written(engine, engine->settings);
+}
+
+static errand_status start_running(struct engine *engine) {
+    errand_status status = layout_subscribe(engine, engine->stations);
+    if (status || (status = loop_start(engine->loop)))
         return status;
-    pool.stations = g_ptr_array_new();
-    *out = g_memdup2(&pool, sizeof pool);
-    g_ptr_array_add(engine->pools, *out);
-    return ERRAND_OK;
-}
-
-static int *permits_of(struct engine *engine, const struct resource_settings *resource) {
-    if (!g_hash_table_contains(engine->permits, resource))
-        g_hash_table_insert(engine->permits, (void *)resource,
-                            g_memdup2(&resource->limit, sizeof resource->limit));
-    return g_hash_table_lookup(engine->permits, resource);
-}
-
-errand_status engine_check_unstarted(const struct engine *engine, const char *handler) {
-    if (engine->backend)
-        return errand_fail(ERRAND_INVALID, "handler %s comes too late: errand has started",
-                           handler);
-    return ERRAND_OK;
-}
-
-static errand_status add_station(struct engine *engine, const struct handler_settings *handler,
-                                 struct runner runner) {
-    if (g_ptr_array_find(engine->handlers, handler, NULL))
-        return errand_fail(ERRAND_INVALID, "handler %s is registered twice", handler->name);
-    struct pool *pool = NULL;
-    errand_status status = find_or_add_pool(engine, handler->executor, &pool);
-    if (status)
-        return status;
-
-    struct station *station = g_new(struct station, 1);
-    *station = (struct station){
-        .settings = handler, .runner = runner, .pool = pool, .slots = pool->threads};
-    if (handler->concurrency > 0)
-        station->slots = MIN(station->slots, handler->concurrency);
-    if (handler->uses) {
-        station->slots = MIN(station->slots, handler->uses->limit);
-        station->free_permits = permits_of(engine, handler->uses);
-    }
-    lanes_init(&station->lanes);
-    metrics_init(&station->metrics, handler->name);
-    g_ptr_array_add(engine->handlers, (void *)handler);
-    g_ptr_array_add(engine->stations, station);
-    g_ptr_array_add(pool->stations, station);
-    return ERRAND_OK;
-}
-
-errand_status engine_add_handler(struct engine *engine, const struct handler_settings *handler,
-                                 struct runner runner) {
-    errand_status status = add_station(engine, handler, runner);
-    if (status)
-        runner_destroy(runner);
+    pthread_mutex_lock(&engine->lock);
+    status = dispatcher_start(engine, &engine->dispatcher);
+    engine->phase = status ? PHASE_NEW : PHASE_RUNNING;
+    pthread_mutex_unlock(&engine->lock);
     return status;
 }
 
-static errand_status put_tick(void *context, const struct submission *submission) {
-    struct backend *backend = context;
-    return backend->ops->put(backend, submission);
-}
-
-static errand_status start(struct engine *engine, struct backend *backend) {
-    if (engine->backend)
-        return errand_fail(ERRAND_CLOSED, "errand failed to start; close it and open it again");
-    engine->backend = backend;
-    errand_status status = backend->ops->subscribe(
-        backend, (const struct handler_settings *const *)engine->handlers->pdata,
-        engine->handlers->len);
-    if (!status)
-        status = dispatcher_start(engine, &engine->dispatcher);
-    if (status)
-        return status;
-    engine->phase = PHASE_RUNNING;
-    return schedules_start(backend, engine->settings->schedules, put_tick, backend,
-                           &engine->schedules);
-}
-
-errand_status engine_start(struct engine *engine, struct backend *backend) {
-    if (engine->phase != PHASE_NEW)
+errand_status engine_start(struct engine *engine) {
+    if (engine->has_started)
         return ERRAND_OK;
     pthread_mutex_lock(&engine->start_lock);
-    errand_status status = engine->phase == PHASE_NEW ? start(engine, backend) : ERRAND_OK;
+    errand_status status = engine->phase == PHASE_NEW ? start_running(engine) : ERRAND_OK;
+    if (!status && !engine->has_started)
+        status = schedules_start(engine->backend, engine->schedule_list, admission_submit_tick,
+                                 engine, &engine->schedules);
+    engine->has_started = !status;
     pthread_mutex_unlock(&engine->start_lock);
     return status;
 }
@@ -171,10 +106,33 @@ void engine_wait(struct engine *engine, bool until_empty) {
     uint64_t round = engine->round;
     engine->empty_waiters += until_empty;
     engine_wake(engine);
-    while (!engine->interrupted && !(until_empty && engine->last_empty_round > round))
+    while (!engine->interrupted &&
+           !(until_empty && MAX(engine->last_empty_round, engine->last_stuck_round) > round))
         pthread_cond_wait(&engine->changed, &engine->lock);
     engine->empty_waiters -= until_empty;
     pthread_mutex_unlock(&engine->lock);
+}
+
+static void report_if_down(const errand_handler_info *handler, void *context) {
+    const struct engine *engine = context;
+    if (handler->down)
+        report_handler(engine->settings, ERRAND_LEVEL_WARNING, "left", handler->name,
+                       "%" PRId64
+                       " jobs are left, because the handler has been down for a minute: %s",
+                       handler->ready + handler->delayed + handler->running, handler->down);
+}
+
+void engine_report_leftovers(struct engine *engine) {
+    pthread_mutex_lock(&engine->lock);
+    bool is_stuck = engine->last_stuck_round > engine->last_empty_round;
+    int64_t retries = engine->retries_left;
+    pthread_mutex_unlock(&engine->lock);
+    if (is_stuck)
+        engine->backend->ops->stats(engine->backend, report_if_down, engine);
+    else if (retries > 0)
+        report(engine->settings, ERRAND_LEVEL_WARNING, "left",
+               "%" PRId64 " %s left, waiting for a retry that is over a minute away", retries,
+               retries == 1 ? "job is" : "jobs are");
 }
 
 void engine_interrupt(struct engine *engine) {

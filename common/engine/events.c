@@ -6,6 +6,9 @@ static void tell(const struct settings *settings, const errand_job *job) {
     double wait_s = (job->attempt.verdict.due_ms - job->attempt.finished_ms) / 1000.0;
     switch (job->attempt.verdict.kind) {
     case VERDICT_DONE:
+        if (job->attempt.result_is_dropped)
+            report_job(settings, ERRAND_LEVEL_INFO, "result", job,
+                       "it is over the limit of %d bytes, and is not kept", ERRAND_RESULT_MAX);
         report_job(settings, ERRAND_LEVEL_DEBUG, "done", job, "in %.3f s",
                    job->attempt.run_ns / 1e9);
         break;

@@ -1,7 +1,8 @@
 #include "engine/station.h"
 
+#include "engine/admission.h"
 #include "engine/decide.h"
-#include "engine/intake.h"
+#include "engine/limits.h"
 
 /* How long a batch that is not full waits for more jobs. */
 enum { FILL_MS = 10 };
@@ -16,8 +17,9 @@ static void count_out(struct station *station, const errand_job *job) {
 }
 
 static void hand_to_dispatcher(struct station *station, errand_job *job) {
-    struct engine *engine = station->pool->engine;
-    intake_count_out(station->pool, job);
+    struct engine *engine = station->engine;
+    admission_count_out(station, job);
+    station->held--;
     engine->held--;
     job_list_push(&engine->finished, job);
 }
@@ -37,7 +39,8 @@ void station_receive(struct station *station, struct job_list *jobs, int64_t now
     if (station->settings->batch > 1 && station->unstarted == 0)
         station->fill_by_ms = now_ms + FILL_MS;
     station->progress_ms = now_ms;
-    station->pool->engine->held += jobs->count;
+    station->engine->held += jobs->count;
+    station->held += jobs->count;
     station->unstarted += jobs->count;
     struct job_list released = {0};
     for (errand_job *job; (job = job_list_pop(jobs));) {
@@ -49,46 +52,29 @@ void station_receive(struct station *station, struct job_list *jobs, int64_t now
     release_all(station, &released);
 }
 
-int station_free_slots(const struct station *station) {
-    int free = MIN(station->slots - station->calls, station->pool->threads - station->pool->calls);
-    return MAX(station->free_permits ? MIN(free, *station->free_permits) : free, 0);
+void station_hold(struct station *station, errand_job *job) {
+    job->attempt.station = station;
+    station->held++;
+    station->engine->held++;
 }
 
-bool station_goes_before(const struct station *station, const struct station *other) {
-    return station->calls != other->calls ? station->calls < other->calls
-                                          : station->last_turn < other->last_turn;
+/* Of a claimed job and an admitted one, the one that has been due for longer. */
+static errand_job *take_next(struct station *station, int64_t now_ms) {
+    errand_job *claimed = station->ready.first;
+    if (station_may_take_admitted(station) &&
+        (!claimed || station->admitted.first->due_ms < claimed->due_ms))
+        return job_list_pop(&station->admitted);
+    if (!claimed)
+        return NULL;
+    count_out(station, job_list_pop(&station->ready));
+    if (station->engine->has_backlog && now_ms - claimed->attempt.claimed_ms > CLAIM_TRUSTED_MS)
+        claimed->attempt.withdrawn = true;
+    return claimed;
 }
 
-static bool has_work_and_room(const struct station *station) {
-    size_t enough = station->fill_by_ms ? (size_t)station->settings->batch : 1;
-    return station->ready.count >= enough && station_free_slots(station) > 0 &&
-           station->pool->engine->phase != PHASE_STOPPING;
-}
-
-/* Otherwise the thread that returns a resource's last permit would always take it again before
- * another executor's thread had woken. */
-static bool must_stand_back(const struct station *station) {
-    if (!station->free_permits || *station->free_permits > 1)
-        return false;
-    const GPtrArray *stations = station->pool->engine->stations;
-    for (guint i = 0; i < stations->len; i++) {
-        const struct station *rival = stations->pdata[i];
-        if (rival->free_permits == station->free_permits && rival->pool != station->pool &&
-            station_goes_before(rival, station) && has_work_and_room(rival))
-            return true;
-    }
-    return false;
-}
-
-bool station_can_call(const struct station *station) {
-    return has_work_and_room(station) && !must_stand_back(station);
-}
-
-size_t station_take(struct station *station, errand_job **jobs) {
+size_t station_take(struct station *station, errand_job **jobs, size_t room, int64_t now_ms) {
     size_t count = 0;
-    while (count < (size_t)station->settings->batch && station->ready.first) {
-        errand_job *job = job_list_pop(&station->ready);
-        count_out(station, job);
+    for (errand_job *job; count < room && (job = take_next(station, now_ms));) {
         if (must_not_start(job))
             station_skip(station, job);
         else
@@ -105,10 +91,10 @@ void station_finish(struct station *station, errand_job *job) {
 }
 
 void station_skip(struct station *station, errand_job *job) {
-    struct engine *engine = station->pool->engine;
+    struct engine *engine = station->engine;
     job->attempt.started_ms = job->attempt.finished_ms = engine->settings->now_ms();
-    job->attempt.verdict = decide(job, job->attempt.finished_ms, 0);
-    explain_failure(job);
+    job->attempt.verdict = decide(job, station->settings, job->attempt.finished_ms, 0);
+    explain_failure(job, station->settings);
     station_finish(station, job);
     engine_wake(engine);
 }
@@ -133,4 +119,9 @@ void station_recall(struct station *station, int64_t stale_ms) {
     }
     station->ready = kept;
     release_all(station, &released);
+}
+
+void station_recall_admitted(struct station *station) {
+    for (errand_job *job; (job = job_list_pop(&station->admitted));)
+        station_skip(station, job);
 }

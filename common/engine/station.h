@@ -3,20 +3,14 @@
 
 #include "engine/state.h"
 
-/* Takes in claimed jobs, emptying the list. */
+/* Takes in claimed jobs, emptying the list. `now_ms` is by the steady clock, as it is below. */
 void station_receive(struct station *station, struct job_list *jobs, int64_t now_ms);
 
-/* Calls that could begin now, as far as threads and limits go. */
-int station_free_slots(const struct station *station);
+/* Takes in one job that comes from its submit. It is then in none of the station's lists. */
+void station_hold(struct station *station, errand_job *job);
 
-/* The one with fewer calls, so that a slow one cannot keep every thread; else the one whose last
- * turn is longer ago. */
-bool station_goes_before(const struct station *station, const struct station *other);
-
-bool station_can_call(const struct station *station);
-
-/* Moves up to a batch of ready jobs to `jobs`, and says how many. */
-size_t station_take(struct station *station, errand_job **jobs);
+/* Moves up to `room` jobs that may start to `jobs`, and says how many. */
+size_t station_take(struct station *station, errand_job **jobs, size_t room, int64_t now_ms);
 
 /* Passes on a job that has its verdict, and whichever jobs that lets start or sends back. */
 void station_finish(struct station *station, errand_job *job);
@@ -26,3 +20,6 @@ void station_skip(struct station *station, errand_job *job);
 
 /* Sends back the unstarted jobs that are unwanted or were claimed before `stale_ms`. */
 void station_recall(struct station *station, int64_t stale_ms);
+
+/* Sends back those in `admitted`. */
+void station_recall_admitted(struct station *station);

@@ -28,7 +28,7 @@ liberrand_executor = library('errand-executor',
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   dependencies: threads,
   gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
+  version: library_version,
   install: true,
 )
 

@@ -19,6 +19,8 @@ struct thread_state {
     struct magazine *magazine; /* spare futures */
     struct magazine *reserve;  /* a second magazine, either full or empty */
     errand_future *postponed;  /* futures with follow-up work that would nest too deeply */
+    void (*on_wait)(bool is_waiting, void *data);
+    void *on_wait_data;
     int follow_up_depth;
     bool last_wait_was_long;
     char last_error[MESSAGE_MAX];

@@ -94,11 +94,23 @@ static void wait_in_pool(struct worker *worker, errand_future *future, int64_t d
     }
 }
 
+void errand_task_on_wait(void (*hook)(bool is_waiting, void *data), void *data) {
+    this_thread.on_wait = hook;
+    this_thread.on_wait_data = data;
+}
+
+static void tell_of_wait(bool is_waiting) {
+    if (this_thread.on_wait)
+        this_thread.on_wait(is_waiting, this_thread.on_wait_data);
+}
+
 static NOINLINE void wait_until_done(errand_future *future, int64_t timeout_ms) {
     int64_t deadline = deadline_after(timeout_ms);
     struct worker *worker = this_thread.worker;
     if (worker) {
+        tell_of_wait(true);
         wait_in_pool(worker, future, deadline);
+        tell_of_wait(false);
         return;
     }
     /* Sleeping and waking take longer than a short task, so linger if the last wait was short. */

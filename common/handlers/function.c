@@ -18,26 +18,28 @@ static void record(errand_job *job, errand_outcome returned) {
         errand_job_give_up(job, "the handler returned %d, which is no outcome", (int)returned);
 }
 
-static void run_each(errand_job *const *jobs, size_t count, void *state) {
+static bool run_each(struct call *call, void *state) {
     const struct function *function = state;
-    for (size_t i = 0; i < count; i++)
-        record(jobs[i], function->one(jobs[i], function->context));
+    for (size_t i = 0; i < call->count; i++)
+        record(call->jobs[i], function->one(call->jobs[i], function->context));
+    return true;
 }
 
 /* A handler that was told to stop may have returned early, so its silence is no success. */
-static void run_together(errand_job *const *jobs, size_t count, void *state) {
+static bool run_together(struct call *call, void *state) {
     const struct function *function = state;
-    function->many(jobs, count, function->context);
+    function->many(call->jobs, call->count, function->context);
     bool was_told = false;
-    for (size_t i = 0; i < count; i++)
-        was_told |= jobs[i]->attempt.handler_knows_of_stop;
-    for (size_t i = 0; was_told && i < count; i++)
-        if (!jobs[i]->attempt.concluded)
-            errand_job_postpone(jobs[i], 0);
+    for (size_t i = 0; i < call->count; i++)
+        was_told |= call->jobs[i]->attempt.handler_knows_of_stop;
+    for (size_t i = 0; was_told && i < call->count; i++)
+        if (!call->jobs[i]->attempt.concluded)
+            errand_job_postpone(call->jobs[i], 0);
+    return true;
 }
 
-static struct runner runner_for(errand_batch_handler run, struct function function) {
-    return (struct runner){run, g_free, g_memdup2(&function, sizeof function)};
+static struct runner runner_for(bool (*start)(struct call *, void *), struct function function) {
+    return (struct runner){.start = start, g_free, g_memdup2(&function, sizeof function)};
 }
 
 struct runner runner_for_function(errand_handler function, void *context) {

@@ -4,14 +4,17 @@
 
 /* The jobs are kept in reverse, so that a reply in order is for the last one. */
 void pending_init(struct pending *pending, errand_job *const *jobs, size_t count) {
-    *pending = (struct pending){.count = count, .jobs = g_new(errand_job *, count)};
+    *pending = (struct pending){.count = count};
+    pending->jobs = count == 1 ? &pending->single : g_new(errand_job *, count);
     for (size_t i = 0; i < count; i++)
         pending->jobs[i] = jobs[count - 1 - i];
 }
 
 void pending_finish(struct pending *pending) {
     g_clear_pointer(&pending->places, g_hash_table_unref);
-    g_free(pending->jobs);
+    if (pending->jobs != &pending->single)
+        g_free(pending->jobs);
+    *pending = (struct pending){0};
 }
 
 static void note_place(struct pending *pending, size_t index) {

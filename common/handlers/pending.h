@@ -8,10 +8,12 @@
 struct pending {
     size_t count;
     errand_job **jobs;  /* the first `count` are the ones */
+    errand_job *single; /* `jobs` points here if there is only one */
     GHashTable *places; /* id -> index + 1; built when a reply first comes out of order */
 };
 
 void pending_init(struct pending *pending, errand_job *const *jobs, size_t count);
+/* Leaves it empty. */
 void pending_finish(struct pending *pending);
 
 errand_job *pending_find(struct pending *pending, const char *id); /* or NULL */

@@ -11,9 +11,9 @@ struct plugin {
     struct runner runner;
 };
 
-static void run(errand_job *const *jobs, size_t count, void *state) {
+static bool start_call(struct call *call, void *state) {
     const struct plugin *plugin = state;
-    plugin->runner.run(jobs, count, plugin->runner.state);
+    return plugin->runner.start(call, plugin->runner.state);
 }
 
 static void destroy(void *state) {
@@ -61,6 +61,6 @@ errand_status plugin_open(const struct handler_settings *handler, struct runner 
         dlclose(plugin.library);
         return status;
     }
-    *out = (struct runner){run, destroy, g_memdup2(&plugin, sizeof plugin)};
+    *out = (struct runner){.start = start_call, destroy, g_memdup2(&plugin, sizeof plugin)};
     return ERRAND_OK;
 }

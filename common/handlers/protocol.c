@@ -7,10 +7,6 @@
 #include <jansson.h>
 #include <string.h>
 
-enum {
-    STRUCTURE_MAX = 32 /* brackets and commas in a reply */
-};
-
 static void append_text(GString *out, const char *name, const char *text) {
     g_string_append(out, name);
     format_json_string(out, text, -1);
@@ -26,6 +22,8 @@ void protocol_append_job(GString *out, const errand_job *job) {
         format_json_bytes(out, "key", job->submitted.key, strlen(job->submitted.key));
     if (job->submitted.traceparent)
         append_text(out, ",\"traceparent\":", job->submitted.traceparent);
+    if (job->submitted.tracestate)
+        append_text(out, ",\"tracestate\":", job->submitted.tracestate);
     format_json_bytes(out, "payload", job->submitted.payload, job->submitted.size);
     g_string_append_c(out, '}');
 }
@@ -38,120 +36,106 @@ void protocol_append_batch(GString *out, errand_job *const *jobs, size_t count) 
     g_string_append_c(out, ']');
 }
 
-/* Jansson would build whatever tree it is given, at many times the size of its text. */
-static bool is_small_tree(const char *line, size_t size) {
-    int marks = 0;
-    bool quoted = false;
-    for (size_t i = 0; i < size && marks <= STRUCTURE_MAX; i++) {
-        if (line[i] == '\\')
-            i++;
-        else if (line[i] == '"')
-            quoted = !quoted;
-        else if (!quoted && (line[i] == '[' || line[i] == '{' || line[i] == ','))
-            marks++;
-    }
-    return marks <= STRUCTURE_MAX;
+/* A string's content, or any other value as it is written. So is a string that Jansson refuses,
+ * such as one with half a character: the job's work is done by now, and must not be failed for
+ * that. */
+static GString *text_of(struct json_span value) {
+    size_t size = value.end - value.start;
+    bool is_string = *value.start == '"';
+    json_auto_t *decoded =
+        is_string && memchr(value.start, '\\', size)
+            ? json_loadb(value.start, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL)
+            : NULL;
+    if (decoded)
+        return g_string_new_len(json_string_value(decoded), (gssize)json_string_length(decoded));
+    return g_string_new_len(value.start + is_string, (gssize)size - 2 * is_string);
 }
 
-static errand_status take_result(errand_job *job, const json_t *value) {
-    errand_job_done(job, json_string_value(value), json_string_length(value));
-    return ERRAND_OK;
+static char *error_of(struct json_span value) {
+    g_autoptr(GString) text = text_of(value);
+    return g_utf8_make_valid(text->str, (gssize)text->len);
 }
 
-static errand_status take_result_base64(errand_job *job, const json_t *value) {
-    /* GLib's decoder skips what it does not know, so check that the bytes encode back. */
+/* False if it is no number. A JSON value is always followed by a byte that ends one. */
+static bool number_of(struct json_span value, double *number) {
+    char *end;
+    *number = g_ascii_strtod(value.start, &end);
+    return end == value.end;
+}
+
+static void take_give_up(errand_job *job, struct json_span value) {
+    g_autofree char *error = error_of(value);
+    errand_job_give_up(job, "%s", error);
+}
+
+static void take_retry_after(errand_job *job, struct json_span value) {
+    double seconds;
+    if (number_of(value, &seconds))
+        errand_job_postpone(job, (int64_t)CLAMP(seconds * 1000, 0, (double)DELAY_MAX_MS));
+    else
+        errand_job_retry(job, "bad reply: retry_after must be a number of seconds");
+}
+
+static void take_error(errand_job *job, struct json_span value) {
+    g_autofree char *error = error_of(value);
+    errand_job_retry(job, "%s", error);
+}
+
+static void take_result(errand_job *job, struct json_span value) {
+    g_autoptr(GString) result = text_of(value);
+    errand_job_done(job, result->str, result->len);
+}
+
+/* GLib's decoder skips what it does not know, such as line breaks, so check that nothing else was
+ * skipped. Another run would repeat the work and end the same way. */
+static void take_result_base64(errand_job *job, struct json_span value) {
+    g_autoptr(GString) text = text_of(value);
     gsize size;
-    g_autofree guchar *bytes = g_base64_decode(json_string_value(value), &size);
-    g_autofree char *again = g_base64_encode(bytes, size);
-    if (strcmp(again, json_string_value(value)) != 0)
-        return errand_fail(ERRAND_INVALID, "result_base64 is not padded, unbroken base64");
-    errand_job_done(job, bytes, size);
-    return ERRAND_OK;
+    g_autofree guchar *bytes = g_base64_decode(text->str, &size);
+    size_t digits = 0;
+    for (size_t i = 0; i < text->len; i++)
+        digits += !g_ascii_isspace(text->str[i]);
+    if (digits == (size + 2) / 3 * 4)
+        errand_job_done(job, bytes, size);
+    else
+        errand_job_give_up(job, "bad reply: result_base64 is not padded base64");
 }
 
-static errand_status take_error(errand_job *job, const json_t *value) {
-    errand_job_retry(job, "%s", json_string_value(value));
-    return ERRAND_OK;
-}
-
-static errand_status take_give_up(errand_job *job, const json_t *value) {
-    errand_job_give_up(job, "%s", json_string_value(value));
-    return ERRAND_OK;
-}
-
-static errand_status take_retry_after(errand_job *job, const json_t *value) {
-    double delay_ms = json_number_value(value) * 1000;
-    errand_job_postpone(job, (int64_t)CLAMP(delay_ms, 0, (double)DELAY_MAX_MS));
-    return ERRAND_OK;
-}
-
-static const struct outcome {
-    const char *name;
-    bool is_number;
-    errand_status (*take)(errand_job *job, const json_t *value);
-} outcomes[] = {
-    {"result", false, take_result},
-    {"result_base64", false, take_result_base64},
-    {"error", false, take_error},
-    {"give_up", false, take_give_up},
-    {"retry_after", true, take_retry_after},
+static void (*const takers[MEMBER_PROGRESS])(errand_job *, struct json_span) = {
+    take_give_up, take_retry_after, take_error, take_result, take_result_base64,
 };
 
-static errand_status take_outcome(errand_job *job, const json_t *reply) {
-    if (json_object_size(reply) == 1)
-        return ERRAND_OK;
-    for (size_t i = 0; i < G_N_ELEMENTS(outcomes) && json_object_size(reply) == 2; i++) {
-        const struct outcome *outcome = &outcomes[i];
-        const json_t *value = json_object_get(reply, outcome->name);
-        if (!value)
-            continue;
-        if (outcome->is_number ? json_is_number(value) : json_is_string(value))
-            return outcome->take(job, value);
-        return errand_fail(ERRAND_INVALID, "%s must be a %s", outcome->name,
-                           outcome->is_number ? "number of seconds" : "string");
-    }
-    return errand_fail(ERRAND_INVALID, "beside id, a reply has at most one of result, "
-                                       "result_base64, error, give_up, retry_after and progress");
-}
-
-static errand_status take_progress(errand_job *job, json_t *reply) {
-    const char *id, *note = NULL;
+static errand_status take_progress(errand_job *job, const struct reply *reply) {
     double percent;
-    if (json_unpack(reply, "{s:s, s:F, s?s !}", "id", &id, "progress", &percent, "note", &note) ||
-        percent < 0 || percent > 100)
-        return errand_fail(ERRAND_INVALID, "progress is 0 to 100, with at most a note beside it");
-    /* A store that is busy is no reason to fail the job. A mode without progress is. */
-    errand_status status = errand_job_progress(job, (int)percent, note);
-    return status == ERRAND_UNSUPPORTED ? status : ERRAND_OK;
+    if (!number_of(reply->members[MEMBER_PROGRESS], &percent) || percent < 0 || percent > 100)
+        return errand_fail(ERRAND_INVALID, "progress is a number from 0 to 100");
+    struct json_span note = reply->members[MEMBER_NOTE];
+    g_autofree char *text = note.start ? error_of(note) : NULL;
+    return errand_job_progress(job, (int)percent, text);
 }
 
-static errand_status take_object(struct pending *pending, json_t *reply) {
-    const char *id = json_string_value(json_object_get(reply, "id"));
-    errand_job *job = id ? pending_find(pending, id) : NULL;
-    if (!job)
-        return errand_fail(ERRAND_INVALID, "it has no id of a job that awaits an outcome");
-    if (json_object_get(reply, "progress"))
+errand_job *protocol_match(struct pending *pending, struct reply *reply, const char *line,
+                           size_t size, bool is_cut) {
+    return pending->count > 0 && reply_find(reply, line, size, is_cut)
+               ? pending_find(pending, reply->id.text)
+               : NULL;
+}
+
+errand_status protocol_apply(struct pending *pending, errand_job *job, const struct reply *reply) {
+    enum member outcome = 0;
+    while (outcome < MEMBER_COUNT && !reply->members[outcome].start)
+        outcome++;
+    if (outcome == MEMBER_PROGRESS)
         return take_progress(job, reply);
-    errand_status status = take_outcome(job, reply);
-    if (!status)
-        pending_remove(pending, job);
-    return status;
-}
+    if (outcome == MEMBER_NOTE)
+        return errand_fail(ERRAND_INVALID, "a note goes with progress");
 
-static errand_status take_line(struct pending *pending, const char *line, size_t size) {
-    if (!is_small_tree(line, size))
-        return errand_fail(ERRAND_INVALID, "it must be a flat object, with any result as a string");
-    json_auto_t *reply = json_loadb(line, size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
-    if (!reply)
-        return errand_fail(ERRAND_INVALID, "it is not a JSON object");
-    return take_object(pending, reply);
-}
-
-errand_status protocol_take_reply(struct pending *pending, const char *line, size_t size) {
-    if (size == 0 || (size == 1 && *line == '\r'))
-        return ERRAND_OK;
-    errand_status status = take_line(pending, line, size);
-    if (!status)
-        return ERRAND_OK;
-    return errand_fail(status, "bad reply: %s", errand_last_error());
+    if (reply->is_cut && outcome >= MEMBER_RESULT)
+        job_drop_result(job);
+    else if (reply->is_cut && outcome == MEMBER_RETRY_AFTER)
+        errand_job_retry(job, "bad reply: it is over the limit of %d bytes", REPLY_LINE_MAX);
+    else if (outcome < MEMBER_PROGRESS)
+        takers[outcome](job, reply->members[outcome]);
+    pending_remove(pending, job);
+    return ERRAND_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "handlers/pending.h"
+#include "handlers/reply.h"
 
 enum {
     REPLY_LINE_MAX = 6 * ERRAND_RESULT_MAX + 1000 /* a whole result written as \u0000 escapes */
@@ -12,5 +13,11 @@ void protocol_append_job(GString *out, const errand_job *job);
 /* Appends a JSON array of those. */
 void protocol_append_batch(GString *out, errand_job *const *jobs, size_t count);
 
-/* Applies one line, without its newline, to the job that it names. A blank line does nothing. */
-errand_status protocol_take_reply(struct pending *pending, const char *line, size_t size);
+/* The pending job that a line names, or NULL. The line is its reply unless it `has_other_member`.
+ */
+errand_job *protocol_match(struct pending *pending, struct reply *reply, const char *line,
+                           size_t size, bool is_cut);
+
+/* Gives a reply to the pending job that it names, and removes the job unless this is only a report
+ * of progress. It fails only for a report that cannot be taken, which does the job no harm. */
+errand_status protocol_apply(struct pending *pending, errand_job *job, const struct reply *reply);

@@ -25,15 +25,10 @@ enum feature {
 };
 
 /* How a back end reaches the rest of the process. Any thread may call these, from open to close,
- * and may hold the back end's locks for all but `admit`. */
+ * and may hold the back end's locks meanwhile. */
 struct backend_host {
     /* There may be something to claim, withdrawn jobs to hand back, or nothing left to do. */
     void (*wake)(void *context);
-
-    /* Memory mode only, where the executors decide what is accepted: see engine/intake.h. */
-    errand_status (*reserve)(void *context, const errand_request *request);
-    bool (*admit)(void *context, errand_job *job);
-
     void *context;
 };
 
@@ -47,6 +42,11 @@ struct submission {
     /* Of a schedule's tick, in a back end without FEATURE_UNIQUE. */
     const char *const *skipped_handlers; /* have a tick waiting; ends with NULL, or is NULL */
     int64_t backoff_max_ms;              /* for struct submitted */
+
+    /* Without FEATURE_BACKLOG, a put cannot fail. It makes a copy of its one job for each handler
+     * in `handlers`, and hands them over in `copies`, as if they were claimed. */
+    const struct handler_settings *const *handlers; /* ends with NULL */
+    struct job_list *copies;
 };
 
 /* What is wrong with a handler in this worker. A store keeps it for `status` to show, for as long
@@ -57,6 +57,12 @@ struct health {
     errand_id long_job; /* a job that has run unusually long; or empty */
     int64_t long_job_started_ms;
 };
+
+static inline void health_show(const struct health *health, errand_handler_info *info) {
+    info->down = health->down;
+    info->long_job = *health->long_job.text ? health->long_job.text : NULL;
+    info->long_job_started_ms = health->long_job_started_ms;
+}
 
 /* What one handler has room for, and what it gets. */
 struct claim {

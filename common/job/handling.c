@@ -1,12 +1,9 @@
 /* The calls that a handler makes on its job. */
-#include "job/feature.h"
+#include "job/error.h"
+#include "job/job.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <string.h>
-
-/* Held for reading by a handler that is inside the store, which must not be closed under it. */
-static pthread_rwlock_t store_calls = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 const char *errand_job_payload(const errand_job *job) {
     return job->submitted.payload;
@@ -57,15 +54,19 @@ static errand_outcome conclude(errand_job *job, errand_outcome outcome, char *ou
 ERRAND_PRINTF(3, 0)
 static errand_outcome fail(errand_job *job, errand_outcome outcome, const char *format,
                            va_list arguments) {
-    char error[ERRAND_ERROR_MAX + 1];
-    g_vsnprintf(error, sizeof error, format, arguments);
-    return conclude(job, outcome, g_strdup(error), strlen(error));
+    g_autofree char *whole = g_strdup_vprintf(format, arguments);
+    char *error = error_shorten(whole, strlen(whole), ERRAND_ERROR_MAX);
+    return conclude(job, outcome, error, strlen(error));
+}
+
+void job_drop_result(errand_job *job) {
+    conclude(job, ERRAND_DONE, NULL, 0);
+    job->attempt.result_is_dropped = true;
 }
 
 errand_outcome errand_job_done(errand_job *job, const void *result, size_t size) {
     if (size > ERRAND_RESULT_MAX) {
-        conclude(job, ERRAND_DONE, NULL, 0);
-        job->attempt.result_is_dropped = true;
+        job_drop_result(job);
         return ERRAND_DONE;
     }
     char *copy = NULL;
@@ -133,28 +134,4 @@ void job_stop(errand_job *job, enum stop_reason reason) {
             job->attempt.interrupt(job->attempt.interrupt_context);
     }
     unlock_interrupt(job);
-}
-
-static errand_status store_progress(errand_job *job, int percent, const char *note) {
-    if (job->attempt.abandoned)
-        return errand_fail(ERRAND_CLOSED, "errand was closed while this job ran");
-    errand_status status = feature_require(job->backend, FEATURE_PROGRESS, "progress");
-    if (status)
-        return status;
-    if (percent < 0 || percent > 100)
-        return errand_fail(ERRAND_INVALID, "progress is 0 to 100, not %d", percent);
-    g_autofree char *cut = note ? g_strndup(note, strnlen(note, ERRAND_ERROR_MAX)) : NULL;
-    return job->backend->ops->progress(job->backend, job, percent, cut);
-}
-
-errand_status errand_job_progress(errand_job *job, int percent, const char *note) {
-    pthread_rwlock_rdlock(&store_calls);
-    errand_status status = store_progress(job, percent, note);
-    pthread_rwlock_unlock(&store_calls);
-    return status;
-}
-
-void job_await_store_calls(void) {
-    pthread_rwlock_wrlock(&store_calls);
-    pthread_rwlock_unlock(&store_calls);
 }

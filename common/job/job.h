@@ -57,7 +57,6 @@ struct attempt {
     struct station *station;
     struct lane *lane;
     int64_t claimed_ms;    /* steady clock */
-    bool fills_queue;      /* memory mode: it counts against its executor's capacity */
     atomic_bool abandoned; /* its handler outlasted the shutdown and may still be using it */
     atomic_bool started;
 
@@ -88,7 +87,8 @@ struct errand_job {
     /* What the store knows of its past. */
     int64_t due_ms; /* since when it could have run */
     int attempts_spent;
-    int crashes; /* of a worker that had this job on trial */
+    int crashes;      /* of a worker that had this job on trial */
+    bool fills_queue; /* memory mode: it counts against its executor's capacity */
 
     struct attempt attempt;
 };
@@ -105,8 +105,8 @@ void job_rearm(errand_job *job);
 /* Asks a claimed job to stop, or not to start. */
 void job_stop(errand_job *job, enum stop_reason reason);
 
-/* Waits for the calls into the store that handlers began before their jobs were abandoned. */
-void job_await_store_calls(void);
+/* The outcome of a job that is done, with a result that is too large to keep. */
+void job_drop_result(errand_job *job);
 
 /* Whether its attempt left a result or an error for the store to record. */
 static inline bool job_has_output(const errand_job *job) {
@@ -127,6 +127,7 @@ struct job_list {
 };
 
 void job_list_push(struct job_list *list, errand_job *job);
+void job_list_push_front(struct job_list *list, errand_job *job);
 errand_job *job_list_pop(struct job_list *list); /* NULL if it is empty */
 void job_list_append(struct job_list *list, struct job_list *emptied);
 void job_list_destroy_jobs(struct job_list *list);

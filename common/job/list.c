@@ -5,6 +5,13 @@ void job_list_push(struct job_list *list, errand_job *job) {
     job_list_append(list, &(struct job_list){job, job, 1});
 }
 
+void job_list_push_front(struct job_list *list, errand_job *job) {
+    struct job_list rest = *list;
+    *list = (struct job_list){0};
+    job_list_push(list, job);
+    job_list_append(list, &rest);
+}
+
 errand_job *job_list_pop(struct job_list *list) {
     errand_job *job = list->first;
     if (!job)

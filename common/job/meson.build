@@ -1,2 +1,3 @@
-errand_sources += files('alarm.c', 'clock.c', 'feature.c', 'handling.c', 'job.c', 'list.c',
-  'listing.c', 'names.c', 'outcomes.c', 'rate.c', 'report.c', 'settings.c', 'thread.c')
+errand_sources += files('alarm.c', 'clock.c', 'error.c', 'feature.c', 'handling.c', 'job.c',
+  'list.c', 'listing.c', 'names.c', 'outcomes.c', 'rate.c', 'report.c', 'reporter.c', 'settings.c',
+  'thread.c')

@@ -22,6 +22,16 @@ void report(const struct settings *settings, errand_level level, const char *nam
     va_end(arguments);
 }
 
+void report_handler(const struct settings *settings, errand_level level, const char *name,
+                    const char *handler, const char *format, ...) {
+    if (!is_wanted(settings, level))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    tell(settings, (errand_event){.level = level, .name = name, .handler = handler}, format, arguments);
+    va_end(arguments);
+}
+
 void report_job(const struct settings *settings, errand_level level, const char *name,
                 const errand_job *job, const char *format, ...) {
     if (!is_wanted(settings, level))
@@ -30,7 +40,7 @@ void report_job(const struct settings *settings, errand_level level, const char 
                           .name = name,
                           .handler = job->handler->name,
                           .id = job->submitted.id.text,
-                          .attempt = job->attempts_spent + job->attempt.ran,
+                          .attempt = job->attempts_spent + job->attempt.started,
                           .traceparent = job->submitted.traceparent};
     va_list arguments;
     va_start(arguments, format);

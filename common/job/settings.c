@@ -1,5 +1,6 @@
 #include "job/settings.h"
 
+#include <limits.h>
 #include <string.h>
 
 struct handler_settings *settings_handler(const struct settings *settings, const char *name) {
@@ -9,4 +10,9 @@ struct handler_settings *settings_handler(const struct settings *settings, const
             return handler;
     }
     return NULL;
+}
+
+int executor_threads(const struct executor_settings *executor) {
+    int max = executor->options.max_pool_size;
+    return max == ERRAND_UNBOUNDED ? SHRT_MAX : max;
 }

@@ -100,5 +100,8 @@ struct settings {
     int64_t (*now_ms)(void); /* the wall clock, which tests replace */
 };
 
+/* Its size, as a number even if it has no limit. */
+int executor_threads(const struct executor_settings *executor);
+
 /* NULL if there is none of that name. */
 struct handler_settings *settings_handler(const struct settings *settings, const char *name);

@@ -1,17 +1,12 @@
 /* The child protocol: the input as a payload on its way out, and as lines on their way back. */
-#include "backends/memory/backend.h"
-#include "backends/sqlite/backend.h"
 #include "fuzz.h"
+#include "handlers/lines.h"
 #include "handlers/protocol.h"
-#include "job/backend.h"
+#include "job/job.h"
 
 #include <jansson.h>
 #include <string.h>
 
-static const struct settings settings = {.mode = MODE_MEMORY};
-static struct backend backend = {.settings = &settings,
-                                 .kind = &memory_kind,
-                                 .all_kinds = (const struct backend_kind *[]){&sqlite_kind, NULL}};
 static const struct handler_settings handler = {.name = "h", .queue = "q"};
 
 static void require_payload_survives(const errand_job *job) {
@@ -27,24 +22,36 @@ static void require_payload_survives(const errand_job *job) {
     REQUIRE(size == job->submitted.size && memcmp(bytes, job->submitted.payload, size) == 0);
 }
 
+static struct pending pending;
+
+static void take_line(G_GNUC_UNUSED struct line_reader *reader, const char *line, size_t size,
+                      bool is_cut) {
+    struct reply reply;
+    errand_job *job = protocol_match(&pending, &reply, line, size, is_cut);
+    if (!job || reply.has_other_member)
+        return;
+    size_t before = pending.count;
+    errand_status status = protocol_apply(&pending, job, &reply);
+    REQUIRE(pending.count == before - (status == ERRAND_OK));
+    REQUIRE(job->attempt.outcome == ERRAND_DONE || job->attempt.output_size <= ERRAND_ERROR_MAX);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     errand_job *jobs[4];
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
-        jobs[i] = job_create(sizeof(errand_job), &backend, &handler,
+        jobs[i] = job_create(sizeof(errand_job), NULL, &handler,
                              &(struct submitted){.payload = (const char *)data, .size = size});
         jobs[i]->submitted.id.text[0] =
             (char)('0' + i % 3); /* a replay can put one id in a call twice */
     }
     require_payload_survives(jobs[0]);
 
-    struct pending pending;
     pending_init(&pending, jobs, G_N_ELEMENTS(jobs));
-    g_auto(GStrv) lines = g_strsplit(jobs[0]->submitted.payload, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        size_t before = pending.count;
-        errand_status status = protocol_take_reply(&pending, *line, strlen(*line));
-        REQUIRE(pending.count == before || (!status && pending.count == before - 1));
-    }
+    /* A low limit, so that lines which are cut are tried too. */
+    struct line_reader reader = {take_line, .limit = 100};
+    line_reader_add(&reader, (const char *)data, size / 2);
+    line_reader_add(&reader, (const char *)data + size / 2, size - size / 2);
+    line_reader_finish(&reader);
     pending_finish(&pending);
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++)
         job_destroy(jobs[i]);

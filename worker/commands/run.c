@@ -3,10 +3,13 @@
 
 #include "cli/interrupt.h"
 #include "cli/log.h"
+#include "commands/reloader.h"
 #include "http/server.h"
 #include "text/parse.h"
 
 #include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static struct {
@@ -77,17 +80,33 @@ static errand_status register_handlers(errand *e) {
     return status;
 }
 
-static errand_status work(const struct cli *cli, errand *e, struct server *server) {
+/* The usual soft limit of 1,024 would not hold the connections or pipes of a large executor. */
+static void raise_descriptor_limit(void) {
+    enum { WANTED = 65536 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= WANTED)
+        return;
+    limit.rlim_cur = MIN(limit.rlim_max, WANTED);
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static errand_status work(const struct cli *cli, errand *e, struct server *server,
+                          errand_config **reloaded) {
+    struct reloader *reloader = NULL;
     errand_status status = register_handlers(e);
+    raise_descriptor_limit(); /* only now, so that the handlers' programs inherit the old one */
     if (status == ERRAND_OK)
         status = errand_start(e);
     if (status == ERRAND_OK && server)
         status = server_start(server, e);
+    if (status == ERRAND_OK)
+        status = reloader_start(cli, e, server, check_config, &reloader);
     if (status != ERRAND_OK)
         return status;
     log_message(ERRAND_LEVEL_INFO, "started", "errand %s in %s mode", errand_version(),
                 errand_config_get(cli->config, "mode"));
     status = flags.until_empty ? errand_run_until_empty(e) : errand_run(e);
+    *reloaded = reloader_stop(reloader);
     if (status == ERRAND_OK && interrupt_check() != ERRAND_OK)
         log_message(ERRAND_LEVEL_INFO, "stopping",
                     "waiting for running jobs; a second signal stops at once");
@@ -103,14 +122,14 @@ static errand_status close_worker(const struct cli *cli, errand *e) {
     return ERRAND_OK;
 }
 
-static errand_status serve(const struct cli *cli, struct server *server) {
+static errand_status serve(const struct cli *cli, struct server *server, errand_config **reloaded) {
     errand *e = NULL;
     errand_status status = errand_open(cli->config, &e);
     if (status != ERRAND_OK)
         return status;
     status = interrupt_install(e);
     if (status == ERRAND_OK)
-        status = work(cli, e, server);
+        status = work(cli, e, server, reloaded);
     g_autofree char *why = g_strdup(errand_last_error());
     interrupt_detach();
     if (server && server_drain(server) != ERRAND_OK)
@@ -122,6 +141,11 @@ static errand_status serve(const struct cli *cli, struct server *server) {
 static errand_status run(struct invocation *invocation) {
     struct cli *cli = &invocation->cli;
     struct server *server = NULL;
+    errand_config *reloaded = NULL;
+    reloader_catch_signal();
+    /* Log rotation sends these out of habit, and they would end the worker as a crash does. */
+    signal(SIGUSR1, SIG_IGN);
+    signal(SIGUSR2, SIG_IGN);
     errand_status status = configure(cli);
     /* Finished jobs are kept where the thread that took them in allocated them. With an arena for
      * each such thread, every one would in turn grow to hold them all. */
@@ -130,8 +154,9 @@ static errand_status run(struct invocation *invocation) {
     if (status == ERRAND_OK && http_address(cli))
         status = server_create(cli->config, http_address(cli), flags.http_hosts, &server);
     if (status == ERRAND_OK)
-        status = serve(cli, server);
+        status = serve(cli, server, &reloaded);
     server_destroy(server);
+    errand_config_destroy(reloaded);
     return status;
 }
 
@@ -141,7 +166,7 @@ static const GOptionEntry entries[] = {
     {"queue", 0, 0, G_OPTION_ARG_FILENAME, &flags.queue,
      "Run the command after -- for each job of this queue", "QUEUE"},
     {"until-empty", 0, 0, G_OPTION_ARG_NONE, &flags.until_empty,
-     "Exit once nothing is ready, running or awaiting a retry", NULL},
+     "Exit once nothing is ready, running or to be retried within a minute", NULL},
     {"http", 0, 0, G_OPTION_ARG_FILENAME, &flags.http,
      "Serve the job API, the dashboard and metrics", "[HOST:]PORT"},
     {"http-host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.http_hosts,
@@ -151,7 +176,8 @@ static const GOptionEntry entries[] = {
 
 const struct command run_command = {
     .spec.usage = "[COMMAND | --queue QUEUE -- PROGRAM...]",
-    .spec.summary = "Without a command, runs every configured handler until SIGTERM.\n\n"
+    .spec.summary = "Without a command, runs every configured handler until SIGTERM.\nSIGHUP "
+                    "reloads the configuration.\n\n"
                     "Commands, each with its own --help:\n"
                     "  status    count each handler's jobs, and list the workers\n"
                     "  list      list jobs, or the errors of dead ones\n"
@@ -163,6 +189,8 @@ const struct command run_command = {
                     "  resume    undo a pause\n"
                     "  replay    run a handler's finished jobs again\n"
                     "  forget    drop a retired handler\n"
+                    "  backup    copy the SQLite store to a file, while it is in use\n"
+                    "  restore   put such a copy back\n"
                     "  check     check the configuration",
     .spec.examples = "  errand-worker --http 127.0.0.1:8080\n"
                      "  errand-worker --handler mail --until-empty\n"

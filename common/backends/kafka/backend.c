@@ -12,30 +12,6 @@
 #include "backends/kafka/trimmer.h"
 #include "job/names.h"
 
-/* The consumers leave their groups side by side. */
-static void stop_consumers(struct kafka *kafka) {
-    for (size_t i = 0; i < kafka->consumers->len; i++)
-        consumer_stop(kafka->consumers->pdata[i]);
-    g_clear_pointer(&kafka->trimmer, trimmer_stop);
-    for (size_t i = 0; i < kafka->consumers->len; i++)
-        consumer_join(kafka->consumers->pdata[i]);
-}
-
-static void kafka_close(struct backend *backend) {
-    struct kafka *kafka = kafka_of(backend);
-    stop_consumers(kafka);
-    kafka_results_destroy(kafka->results);
-    kafka_sender_destroy(kafka->sender);
-    g_ptr_array_unref(kafka->consumers);
-    graveyard_destroy(kafka->graveyard);
-    outlets_destroy(kafka->outlets);
-    registry_destroy(kafka->registry);
-    cluster_destroy(kafka->cluster);
-    g_free(kafka->worker_name);
-    g_free(kafka->claimant);
-    g_free(kafka);
-}
-
 static void need(GArray *needs, struct topic_need topic) {
     for (size_t i = 0; i < needs->len; i++)
         if (g_str_equal(g_array_index(needs, struct topic_need, i).name, topic.name))
@@ -78,23 +54,63 @@ static errand_status enrol(struct kafka *kafka, const struct handler_settings *c
     return status;
 }
 
+static struct consumer *consumer_for(const struct kafka *kafka,
+                                     const struct handler_settings *handler) {
+    for (size_t i = 0; i < kafka->consumers->len; i++)
+        if (consumer_handler(kafka->consumers->pdata[i]) == handler)
+            return kafka->consumers->pdata[i];
+    return NULL;
+}
+
+/* Those of `list` that are not in `staying` leave their groups side by side. They are freed at the
+ * end, since records that they have sent may still be on their way. */
+static void dismiss_consumers(struct kafka *kafka, const GPtrArray *list, GPtrArray *staying) {
+    guint first = kafka->former_consumers->len;
+    for (size_t i = 0; i < list->len; i++) {
+        if (staying && g_ptr_array_find(staying, list->pdata[i], NULL))
+            continue;
+        consumer_stop(list->pdata[i]);
+        g_ptr_array_add(kafka->former_consumers, list->pdata[i]);
+    }
+    for (guint i = first; i < kafka->former_consumers->len; i++)
+        consumer_join(kafka->former_consumers->pdata[i]);
+}
+
+static errand_status enrol_new(struct kafka *kafka, const struct handler_settings *const *handlers,
+                               size_t count) {
+    g_autoptr(GPtrArray) new = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++)
+        if (!consumer_for(kafka, handlers[i]))
+            g_ptr_array_add(new, (void *)handlers[i]);
+    /* Schedules need the registry's topic, even where there is no handler. */
+    bool has_use_for_topics =
+        new->len > 0 || (!kafka->trimmer && kafka->settings->schedules->len > 0);
+    return has_use_for_topics
+               ? enrol(kafka, (const struct handler_settings *const *)new->pdata, new->len)
+               : ERRAND_OK;
+}
+
 static errand_status kafka_subscribe(struct backend *backend,
                                      const struct handler_settings *const *handlers, size_t count) {
     struct kafka *kafka = kafka_of(backend);
-    bool has_use_for_topics = count > 0 || kafka->settings->schedules->len > 0;
-    errand_status status = has_use_for_topics ? enrol(kafka, handlers, count) : ERRAND_OK;
+    g_autoptr(GPtrArray) consumers = g_ptr_array_new();
+    errand_status status = enrol_new(kafka, handlers, count);
     for (size_t i = 0; !status && i < count; i++) {
-        struct consumer *consumer;
-        if (!(status = consumer_start(kafka, handlers[i], count, &consumer)))
-            g_ptr_array_add(kafka->consumers, consumer);
+        struct consumer *consumer = consumer_for(kafka, handlers[i]);
+        if (consumer || !(status = consumer_start(kafka, handlers[i], count, &consumer)))
+            g_ptr_array_add(consumers, consumer);
     }
-    if (!status && count > 0)
+    if (!status && count > 0 && !kafka->trimmer)
         status = trimmer_start(kafka, &kafka->trimmer);
     if (status) {
-        stop_consumers(kafka);
-        g_ptr_array_set_size(kafka->consumers, 0);
+        dismiss_consumers(kafka, consumers, kafka->consumers);
         return status;
     }
+    g_autoptr(GPtrArray) before = kafka->consumers;
+    pthread_mutex_lock(&kafka->consumers_lock);
+    kafka->consumers = g_steal_pointer(&consumers);
+    pthread_mutex_unlock(&kafka->consumers_lock);
+    dismiss_consumers(kafka, before, kafka->consumers);
     cluster_warn_of_trouble(kafka->cluster);
     return ERRAND_OK;
 }
@@ -108,8 +124,26 @@ static errand_status kafka_exchange(struct backend *backend, struct exchange *ex
         consumer_claim(kafka->consumers->pdata[i], &exchange->claims[i], &exchange->next_ms);
         idle &= exchange->claims[i].jobs.count == 0;
     }
-    exchange->empty = exchange->ask_if_empty && idle && kafka_is_empty(kafka);
+    exchange->empty =
+        exchange->ask_if_empty && idle && kafka_is_empty(kafka, &exchange->retries_left);
     return ERRAND_OK;
+}
+
+static void kafka_close(struct backend *backend) {
+    struct kafka *kafka = kafka_of(backend);
+    dismiss_consumers(kafka, kafka->consumers, NULL);
+    trimmer_stop(kafka->trimmer);
+    kafka_results_destroy(kafka->results);
+    kafka_sender_destroy(kafka->sender);
+    g_ptr_array_unref(kafka->former_consumers);
+    g_ptr_array_unref(kafka->consumers);
+    graveyard_destroy(kafka->graveyard);
+    outlets_destroy(kafka->outlets);
+    registry_destroy(kafka->registry);
+    cluster_destroy(kafka->cluster);
+    g_free(kafka->worker_name);
+    g_free(kafka->claimant);
+    g_free(kafka);
 }
 
 static errand_status kafka_ping(struct backend *backend) {
@@ -141,7 +175,9 @@ static errand_status open_kafka(const struct settings *settings, struct backend_
         .claimant = g_uuid_string_random(),
         .cluster = cluster_create(settings),
         .outlets = outlets_create(),
-        .consumers = g_ptr_array_new_with_free_func((GDestroyNotify)consumer_destroy),
+        .consumers_lock = PTHREAD_MUTEX_INITIALIZER,
+        .consumers = g_ptr_array_new(),
+        .former_consumers = g_ptr_array_new_with_free_func((GDestroyNotify)consumer_destroy),
     };
     kafka->sender = kafka_sender_create(kafka->cluster);
     kafka->registry = registry_create(kafka->cluster, kafka->sender, ticks_judge);

@@ -1,6 +1,7 @@
 /* The engine's side of a consumer: jobs out, verdicts in. */
 #include "backends/kafka/consumer_state.h"
 
+#include "backends/kafka/health.h"
 #include "job/clock.h"
 
 enum {
@@ -162,10 +163,21 @@ static void take_all_back(struct consumer *consumer, struct job_list *jobs) {
         settle(consumer, job); /* its verdict is still a release */
 }
 
+static void note_health(struct consumer *consumer, const struct health *health) {
+    if (consumer->health_version == health->version)
+        return;
+    consumer->health_version = health->version;
+    g_free(consumer->health_text);
+    consumer->health_text = kafka_health_write(health);
+    consumer->health_is_new = true;
+}
+
 void consumer_claim(struct consumer *consumer, struct claim *claim, int64_t *next_ms) {
     struct filling filling = {consumer, claim, .now_ms = consumer->kafka->settings->now_ms(),
                               .steady_ms = clock_steady_ms()};
     monitor_enter(&consumer->monitor);
+    consumer->is_isolated = claim->is_isolated;
+    note_health(consumer, &claim->health);
     FOR_EACH_PARTITION(partition, consumer) {
         int64_t due_ms = chains_wake(&partition->tracker.chains, filling.now_ms);
         *next_ms = MIN(*next_ms, due_ms);
@@ -192,7 +204,7 @@ bool consumer_confirm_idle(struct consumer *consumer) {
     bool idle = true, changed = false;
     monitor_enter(&consumer->monitor);
     FOR_EACH_PARTITION(partition, consumer) {
-        idle &= tracker_is_idle(&partition->tracker);
+        idle &= partition->tracker.claimed + partition->tracker.leaving == 0;
         changed |= partition->tracker.changed;
     }
     if (idle && changed)

@@ -1,6 +1,7 @@
 /* A consumer's life, and its thread. */
 #include "backends/kafka/consumer_state.h"
 
+#include "backends/kafka/health.h"
 #include "job/clock.h"
 #include "job/report.h"
 #include "job/thread.h"
@@ -30,6 +31,18 @@ void consumer_complain(struct consumer *consumer, const char *what, const char *
            consumer->handler->name, what, why);
 }
 
+/* Nothing depends on it, so it waits while the broker is in trouble. */
+static void publish_health(struct consumer *consumer) {
+    if (!consumer->health_is_new || consumer->stopping || !commits_are_flowing(consumer))
+        return;
+    g_autofree char *text = g_strdup(consumer->health_text);
+    consumer->health_is_new = false;
+    monitor_leave(&consumer->monitor);
+    errand_status status = kafka_health_store(consumer->kafka, consumer->handler->name, text);
+    monitor_enter(&consumer->monitor);
+    consumer->health_is_new |= status != ERRAND_OK;
+}
+
 /* Returns how long the thread may sleep. */
 static int tend(struct consumer *consumer) {
     membership_tend(consumer);
@@ -38,6 +51,7 @@ static int tend(struct consumer *consumer) {
             partition_recover(partition);
     }
     relays_resend(consumer);
+    publish_health(consumer);
     int64_t now_ms = consumer->kafka->settings->now_ms();
     bool more = consumer_may_read(consumer, ROLE_DELAY, now_ms) &&
                 consumer_read(consumer, ROLE_DELAY, LADDER_BATCH, now_ms) > 0;
@@ -142,6 +156,7 @@ errand_status consumer_start(struct kafka *kafka, const struct handler_settings 
         .handler = handler,
         .route = route_create(kafka->settings, handler->name, handler->queue, handler->topic),
         .monitor = MONITOR_INIT,
+        .health_is_new = kafka_health_is_stored(kafka, handler->name),
         .partitions = g_ptr_array_new(),
         .queue_budget = MAX(QUEUE_BUDGET / siblings, BUDGET_MIN),
         .relay_budget = MAX(RELAY_BUDGET / siblings, BUDGET_MIN),
@@ -182,7 +197,12 @@ void consumer_destroy(struct consumer *consumer) {
     g_ptr_array_unref(consumer->partitions);
     g_array_unref(consumer->membership.awaited);
     route_destroy(consumer->route);
+    g_free(consumer->health_text);
     g_free(consumer);
+}
+
+const struct handler_settings *consumer_handler(const struct consumer *consumer) {
+    return consumer->handler;
 }
 
 const struct route *consumer_route(const struct consumer *consumer) {

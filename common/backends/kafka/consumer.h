@@ -14,6 +14,7 @@ void consumer_join(struct consumer *consumer);
 /* After consumer_join(), once nothing is left undelivered. */
 void consumer_destroy(struct consumer *consumer);
 
+const struct handler_settings *consumer_handler(const struct consumer *consumer);
 const struct route *consumer_route(const struct consumer *consumer);
 /* Whether it has the first partition of its source, and with it the chores that one worker does. */
 bool consumer_leads(struct consumer *consumer);
@@ -24,5 +25,5 @@ bool consumer_leads(struct consumer *consumer);
 void consumer_settle(struct job_list *jobs);
 /* Lowers `next_ms` to when it may have more. */
 void consumer_claim(struct consumer *consumer, struct claim *claim, int64_t *next_ms);
-/* Whether it holds no job, and has committed that. */
+/* Whether none of its jobs is running or on its way out, and it has committed where it stands. */
 bool consumer_confirm_idle(struct consumer *consumer);

@@ -85,6 +85,10 @@ struct consumer {
     int source_partitions;            /* owned or not */
     size_t turn;
     struct pace pace;
+    bool is_isolated; /* so none of its jobs is a suspect */
+    uint64_t health_version;
+    char *health_text;                 /* or NULL if all is well */
+    bool health_is_new;                /* the registry does not have that yet */
     size_t queue_budget, relay_budget; /* bytes */
     int64_t shed_ms, complained_ms;    /* steady clock */
 

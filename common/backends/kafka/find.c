@@ -1,5 +1,6 @@
 /* The operator's listing, by id or by filter. */
 #include "backends/kafka/admin.h"
+#include "backends/kafka/health.h"
 #include "backends/kafka/view.h"
 
 struct finding {
@@ -9,6 +10,7 @@ struct finding {
     void *context;
     const struct route *route; /* that `has_workers` is known for */
     bool has_workers;
+    char down[ERRAND_ERROR_MAX + 1]; /* why its handler cannot be reached; or empty */
 };
 
 static errand_status explain(struct finding *finding, struct view *view) {
@@ -20,8 +22,12 @@ static errand_status explain(struct finding *finding, struct view *view) {
             return status;
         finding->route = view->route;
         finding->has_workers = members->len > 0;
+        g_autofree char *down =
+            (char *)kafka_health_read(finding->kafka, view->route->handler, members).down;
+        g_strlcpy(finding->down, down ? down : "", sizeof finding->down);
     }
-    view_explain(view, finding->kafka->settings, finding->has_workers);
+    view_explain(view, finding->kafka->settings, finding->has_workers,
+                 *finding->down ? finding->down : NULL);
     return ERRAND_OK;
 }
 

@@ -19,7 +19,9 @@ struct kafka {
     struct graveyard *graveyard;
 
     /* Of a worker. */
-    GPtrArray *consumers; /* one for each handler, in their order */
+    pthread_mutex_t consumers_lock; /* for replacing the next, and for the trimmer to take it */
+    GPtrArray *consumers;           /* one for each handler, in their order */
+    GPtrArray *former_consumers;
     struct trimmer *trimmer;
     int64_t next_empty_check_ms; /* steady clock; the engine's thread only */
 };
@@ -40,5 +42,6 @@ errand_status kafka_find(struct backend *backend, const errand_filter *filter,
 errand_status kafka_control(struct backend *backend, errand_action action,
                             const errand_filter *filter, int64_t *count);
 
-/* Whether no job of the consumers' handlers is ready, running or to be retried, on any worker. */
-bool kafka_is_empty(struct kafka *kafka);
+/* Whether no job of the consumers' handlers is ready, running or to be retried soon, on any worker.
+ * If so, it counts those that wait for a later retry. */
+bool kafka_is_empty(struct kafka *kafka, int64_t *retries_left);

@@ -13,6 +13,7 @@ errand_sources += files(
   'find.c',
   'graveyard.c',
   'groups.c',
+  'health.c',
   'ladder.c',
   'list.c',
   'lookup.c',

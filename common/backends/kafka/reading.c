@@ -63,6 +63,9 @@ static void load(struct partition *partition, const struct record *record, int64
     if (moves_on) {
         job->attempt.verdict = (struct verdict){VERDICT_RETRY, job->attempts_spent, job->due_ms};
         relay_start(job);
+    } else if (partition->consumer->is_isolated) {
+        hold->suspicion = (struct suspicion){0};
+        job->crashes = 0;
     } else if (was_within_reach_of_the_dead(partition, hold)) {
         hold->suspicion.deaths = 1;
     }

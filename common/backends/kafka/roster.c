@@ -139,6 +139,7 @@ errand_status roster_forget(struct kafka *kafka, const struct route *route) {
     g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
     add_deletions(kafka, "position", route, pairs);
     add_deletions(kafka, "start", route, pairs);
+    add_deletions(kafka, "health", route, pairs);
     g_ptr_array_add(pairs, g_strconcat(HANDLER, route->handler, NULL));
     g_ptr_array_add(pairs, NULL);
     return registry_store(kafka->registry, pairs);

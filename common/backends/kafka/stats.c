@@ -1,6 +1,7 @@
 /* Counts, from the commits and the ends of the partitions: a few requests, whatever the backlog. */
 #include "backends/kafka/admin.h"
 #include "backends/kafka/graveyard.h"
+#include "backends/kafka/health.h"
 #include "backends/kafka/roster.h"
 #include "backends/kafka/view.h"
 
@@ -71,7 +72,7 @@ static errand_status count_jobs(struct kafka *kafka, const struct survey *survey
 }
 
 static errand_status describe(struct kafka *kafka, const struct route *route,
-                              errand_handler_info *info) {
+                              errand_handler_info *info, struct health *health) {
     *info = (errand_handler_info){.name = route->handler, .queue = route->queue};
     g_auto(scoped_survey) survey = {0};
     g_autoptr(GPtrArray) members = NULL;
@@ -81,6 +82,8 @@ static errand_status describe(struct kafka *kafka, const struct route *route,
         (status = admin_group_members(kafka->cluster, route->group, &members)))
         return status;
     info->workers = members->len;
+    *health = kafka_health_read(kafka, route->handler, members);
+    health_show(health, info);
     if (info->workers == 0) {
         info->ready += info->running;
         info->running = 0;
@@ -93,9 +96,11 @@ errand_status kafka_stats(struct backend *backend, errand_handler_visitor visit,
     errand_status status = survey_routes(kafka_of(backend), &routes);
     for (size_t i = 0; !status && i < routes->len; i++) {
         errand_handler_info info;
-        status = describe(kafka_of(backend), routes->pdata[i], &info);
+        struct health health = {0};
+        status = describe(kafka_of(backend), routes->pdata[i], &info, &health);
         if (!status && (info.name || info.ready + info.delayed > 0))
             visit(&info, context);
+        g_free((char *)health.down);
     }
     return status;
 }

@@ -184,10 +184,6 @@ void tracker_remove(struct tracker *tracker, errand_job *job) {
     tracker_drop(tracker, job);
 }
 
-bool tracker_is_idle(const struct tracker *tracker) {
-    return tracker->holds->len == 0 && tracker->chains.shed == 0 && !tracker_is_rereading(tracker);
-}
-
 void tracker_finish(struct tracker *tracker) {
     while (tracker->holds->len > 0)
         tracker_drop(tracker, g_array_index(tracker->holds, struct hold, 0).job);

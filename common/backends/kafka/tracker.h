@@ -85,8 +85,6 @@ void tracker_see_off(struct tracker *tracker, errand_job *job);
 /* Finishes and frees a job that is claimed or leaving. */
 void tracker_remove(struct tracker *tracker, errand_job *job);
 
-bool tracker_is_idle(const struct tracker *tracker);
-
 /* For the tracker's own files. */
 size_t job_footprint(const errand_job *job);
 void tracker_drop(struct tracker *tracker, errand_job *job);

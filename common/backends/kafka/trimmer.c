@@ -103,10 +103,13 @@ static errand_status trim(struct kafka *kafka, const struct route *route) {
 
 static void trim_all(struct trimmer *trimmer) {
     struct kafka *kafka = trimmer->kafka;
+    pthread_mutex_lock(&kafka->consumers_lock);
+    g_autoptr(GPtrArray) consumers = g_ptr_array_ref(kafka->consumers);
+    pthread_mutex_unlock(&kafka->consumers_lock);
     errand_status status = ERRAND_OK;
-    for (size_t i = 0; !status && !trimmer->stopping && i < kafka->consumers->len; i++)
-        if (consumer_leads(kafka->consumers->pdata[i]))
-            status = trim(kafka, consumer_route(kafka->consumers->pdata[i]));
+    for (size_t i = 0; !status && !trimmer->stopping && i < consumers->len; i++)
+        if (consumer_leads(consumers->pdata[i]))
+            status = trim(kafka, consumer_route(consumers->pdata[i]));
     if (status && !trimmer->failing)
         report(kafka->settings, ERRAND_LEVEL_WARNING, "kafka", "finished jobs are not trimmed: %s",
                errand_last_error());
@@ -115,9 +118,9 @@ static void trim_all(struct trimmer *trimmer) {
 
 static void *run(void *argument) {
     struct trimmer *trimmer = argument;
-    int64_t keep_ms = trimmer->kafka->settings->keep_ms;
-    int64_t pause_ms = CLAMP(keep_ms / 2, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS);
     while (!trimmer->stopping) {
+        int64_t keep_ms = trimmer->kafka->settings->keep_ms;
+        int64_t pause_ms = CLAMP(keep_ms / 2, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS);
         alarm_sleep(&trimmer->alarm, clock_steady_ms() + pause_ms);
         trim_all(trimmer);
     }

@@ -104,10 +104,13 @@ void view_add_outcome(struct view *view, const struct record *outcome) {
     view->written_ms = rd_kafka_message_timestamp(outcome->message, NULL);
 }
 
-void view_explain(struct view *view, const struct settings *settings, bool has_workers) {
+void view_explain(struct view *view, const struct settings *settings, bool has_workers,
+                  const char *down) {
     errand_job_info *info = &view->info;
-    struct obstacles obstacles = {
-        .until_ms = info->due_ms, .no_worker = !has_workers, .may_be_blocked = info->key != NULL};
+    struct obstacles obstacles = {.until_ms = info->due_ms,
+                                  .no_worker = !has_workers,
+                                  .down = down,
+                                  .may_be_blocked = info->key != NULL};
     info->waiting_for = own(view, explain_wait(settings, info, &obstacles));
 }
 

@@ -22,7 +22,8 @@ struct view *view_create(const struct route *route, const struct standing *stand
 /* Takes the state, attempts and result from a record of the results topic. */
 void view_add_outcome(struct view *view, const struct record *outcome);
 /* Fills in `waiting_for`. */
-void view_explain(struct view *view, const struct settings *settings, bool has_workers);
+void view_explain(struct view *view, const struct settings *settings, bool has_workers,
+                  const char *down);
 void view_destroy(struct view *view);
 
 bool route_matches(const struct route *route, const errand_filter *filter);

@@ -8,96 +8,109 @@
 #include <inttypes.h>
 #include <string.h>
 
+static struct shelf *shelf_of(const struct memory *memory, const struct handler_settings *handler) {
+    for (size_t i = 0; i < memory->shelf_count; i++)
+        if (memory->shelves[i]->handler == handler)
+            return memory->shelves[i];
+    return NULL;
+}
+
+static struct shelf *shelf_create(const struct handler_settings *handler) {
+    struct shelf *shelf = g_new(struct shelf, 1);
+    *shelf = (struct shelf){handler, .by_number = g_hash_table_new(NULL, NULL)};
+    memory_lines_init(&shelf->lines);
+    return shelf;
+}
+
+static void shelf_destroy(struct memory *memory, struct shelf *shelf, GArray *outcomes) {
+    if (shelf->unfinished > 0)
+        report(memory->base.settings, ERRAND_LEVEL_ERROR, "cancelled",
+               "%" PRId64 " unfinished jobs of handler %s end with the process", shelf->unfinished,
+               shelf->handler->name);
+    memory_lines_finish(&shelf->lines);
+    while (shelf->records.head) {
+        struct record *record = shelf->records.head->data;
+        if (record->outcome == ERRAND_STATE_ANY)
+            record_end(memory, record, ERRAND_STATE_CANCELLED, outcomes);
+        record_destroy(record);
+    }
+    g_hash_table_unref(shelf->by_number);
+    g_free((char *)shelf->health.down);
+    g_free(shelf);
+}
+
 static errand_status subscribe(struct backend *backend,
                                const struct handler_settings *const *handlers, size_t count) {
     struct memory *memory = (struct memory *)backend;
+    GArray *outcomes = outcomes_create();
+    struct shelf **shelves = g_new(struct shelf *, count);
     pthread_mutex_lock(&memory->lock);
-    memory->shelves = g_new0(struct shelf, count);
-    memory->shelf_count = count;
-    memory->started_ms = backend->settings->now_ms();
-    for (size_t i = 0; i < count; i++) {
-        memory->shelves[i].handler = handlers[i];
-        memory->shelves[i].by_number = g_hash_table_new(NULL, NULL);
-        memory_lines_init(&memory->shelves[i].lines);
+    for (size_t i = 0; i < count; i++)
+        if (!(shelves[i] = shelf_of(memory, handlers[i])))
+            shelves[i] = shelf_create(handlers[i]);
+    for (size_t old = 0; old < memory->shelf_count; old++) {
+        bool stays = false;
+        for (size_t i = 0; i < count; i++)
+            stays |= shelves[i] == memory->shelves[old];
+        if (!stays)
+            shelf_destroy(memory, memory->shelves[old], outcomes);
     }
+    g_free(memory->shelves);
+    memory->shelves = shelves;
+    memory->shelf_count = count;
+    if (!memory->started_ms)
+        memory->started_ms = backend->settings->now_ms();
     pthread_mutex_unlock(&memory->lock);
+    outcomes_deliver(outcomes);
     return ERRAND_OK;
-}
-
-static bool is_for(const struct shelf *shelf, const errand_request *request) {
-    return strcmp(shelf->handler->queue, request->queue) == 0;
-}
-
-static errand_status check_handled(const struct memory *memory, const errand_request *request) {
-    for (size_t i = 0; i < memory->shelf_count; i++)
-        if (is_for(&memory->shelves[i], request))
-            return ERRAND_OK;
-    return errand_fail(ERRAND_NOT_FOUND,
-                       "no handler of this process has queue %s, and memory mode has no other",
-                       request->queue);
-}
-
-static void put_copy(struct memory *memory, struct shelf *shelf, const errand_request *request,
-                     int64_t number, const errand_id *id, int64_t backoff_max_ms) {
-    struct backend *backend = &memory->base;
-    int64_t now_ms = backend->settings->now_ms();
-    struct submitted submitted = {*id,           request->payload,     request->size,
-                                  request->key,  request->traceparent, request->tracestate,
-                                  backoff_max_ms};
-    errand_job *job = job_create(sizeof(struct memory_job), backend, shelf->handler, &submitted);
-    memory_job(job)->number = number;
-    memory_job(job)->not_before_ms = job->due_ms = request_due_ms(request, now_ms);
-
-    pthread_mutex_lock(&memory->lock);
-    struct record *record = record_create(shelf, job);
-    record->created_ms = now_ms;
-    record->due_ms = MAX(job->due_ms, now_ms);
-    record->awaited = request->awaited;
-    pthread_mutex_unlock(&memory->lock);
-    if (backend->host.admit(backend->host.context, job))
-        return;
-
-    pthread_mutex_lock(&memory->lock);
-    lines_add(&shelf->lines, job);
-    pthread_mutex_unlock(&memory->lock);
-    backend->host.wake(backend->host.context);
 }
 
 static errand_status put(struct backend *backend, const struct submission *submission) {
     struct memory *memory = (struct memory *)backend;
-    errand_status status = ERRAND_OK;
-    for (size_t i = 0; i < submission->count && !status; i++)
-        status = check_handled(memory, &submission->requests[i]);
+    const errand_request *request = submission->requests;
+    int64_t number = ++memory->last_number, now_ms = backend->settings->now_ms();
+    id_write_number(g_stpcpy(submission->ids->text, memory->id_prefix), number);
+    struct submitted submitted = {*submission->ids,
+                                  request->payload,
+                                  request->size,
+                                  request->key,
+                                  request->traceparent,
+                                  request->tracestate,
+                                  submission->backoff_max_ms};
+    for (const struct handler_settings *const *handler = submission->handlers; *handler;
+         handler++) {
+        errand_job *job = job_create(sizeof(struct record), backend, *handler, &submitted);
+        struct record *record = record_of(job);
+        record->number = number;
+        record->created_ms = now_ms;
+        record->not_before_ms = request_due_ms(request, now_ms);
+        record->awaited = request->awaited;
+        job->due_ms = MAX(record->not_before_ms, now_ms);
+        job_list_push(submission->copies, job);
 
-    for (size_t i = 0; i < submission->count && !status; i++) {
-        const errand_request *request = &submission->requests[i];
-        if ((status = backend->host.reserve(backend->host.context, request)))
-            break;
-        int64_t number = ++memory->last_number;
-        id_write_number(submission->ids[i].text, number);
-        for (size_t s = 0; s < memory->shelf_count; s++)
-            if (is_for(&memory->shelves[s], request))
-                put_copy(memory, &memory->shelves[s], request, number, &submission->ids[i],
-                         submission->backoff_max_ms);
+        pthread_mutex_lock(&memory->lock);
+        record_shelve(shelf_of(memory, *handler), record);
+        pthread_mutex_unlock(&memory->lock);
     }
-    return status;
+    return ERRAND_OK;
 }
 
 /* Of the queue's handlers, the one named like it, or else the first. */
 static const struct shelf *main_shelf(const struct memory *memory, const char *queue) {
     const struct shelf *chosen = NULL;
-    for (const struct shelf *shelf = memory->shelves; shelf < memory->shelves + memory->shelf_count;
-         shelf++)
+    for (size_t i = 0; i < memory->shelf_count; i++) {
+        const struct shelf *shelf = memory->shelves[i];
         if (!strcmp(shelf->handler->queue, queue) &&
             (!chosen || !strcmp(shelf->handler->name, queue)))
             chosen = shelf;
+    }
     return chosen;
 }
 
 static struct record *copy_to_watch(const struct memory *memory, const char *handler,
                                     const errand_id *id) {
     for (size_t i = 0; i < memory->shelf_count; i++) {
-        const struct shelf *shelf = &memory->shelves[i];
+        const struct shelf *shelf = memory->shelves[i];
         if (handler ? strcmp(handler, shelf->handler->name) == 0 : record_find(shelf, id) != NULL)
             return record_find(handler ? shelf : main_shelf(memory, shelf->handler->queue), id);
     }
@@ -106,7 +119,7 @@ static struct record *copy_to_watch(const struct memory *memory, const char *han
 
 static void stop_awaiting(struct memory *memory, const errand_id *id) {
     for (size_t i = 0; i < memory->shelf_count; i++) {
-        struct record *record = record_find(&memory->shelves[i], id);
+        struct record *record = record_find(memory->shelves[i], id);
         if (record)
             record_stop_awaiting(memory, record);
     }
@@ -132,34 +145,38 @@ static errand_status watch(struct backend *backend, const char *handler, const e
 
 static int latest_first(const void *left, const void *right) {
     const errand_job *a = *(errand_job *const *)left, *b = *(errand_job *const *)right;
-    return (memory_job(a)->number < memory_job(b)->number) -
-           (memory_job(a)->number > memory_job(b)->number);
+    return (record_of(a)->number < record_of(b)->number) -
+           (record_of(a)->number > record_of(b)->number);
 }
 
+/* One that the engine gives back straight from its submit goes to the end of its line. */
 static void put_back(errand_job *job) {
-    struct record *record = memory_job(job)->record;
-    if (job->attempt.verdict.kind == VERDICT_RETRY && job->attempt.output) {
-        g_free(record->error);
-        record->error = g_steal_pointer(&job->attempt.output);
+    struct record *record = record_of(job);
+    if (job->attempt.verdict.kind == VERDICT_RETRY) {
+        record->not_before_ms = job->attempt.verdict.due_ms;
+        if (job->attempt.output) {
+            g_free(record->error);
+            record->error = g_steal_pointer(&job->attempt.output);
+        }
     }
-    memory_job(job)->not_before_ms = job->attempt.verdict.due_ms;
     job_rearm(job);
-    record->due_ms = job->due_ms;
-    lines_put_back(&record->shelf->lines, job);
+    (record->claimed ? lines_put_back : lines_add)(&record->shelf->lines, job);
+    record->claimed = false;
 }
 
 static void settle(struct memory *memory, struct job_list *settled, GArray *outcomes) {
     g_autoptr(GPtrArray) returning = g_ptr_array_new();
     for (errand_job *job; (job = job_list_pop(settled));) {
-        struct record *record = memory_job(job)->record;
-        if (!verdict_is_final(&job->attempt.verdict)) {
-            g_ptr_array_add(returning, job);
-        } else {
+        struct record *record = record_of(job);
+        if (verdict_is_final(&job->attempt.verdict)) {
             if (record->claimed)
                 lines_drop(&record->shelf->lines, job);
             record_end(memory, record, verdict_state(&job->attempt.verdict), outcomes);
+        } else if (record->claimed) {
+            g_ptr_array_add(returning, job);
+        } else {
+            put_back(job);
         }
-        record->claimed = false;
     }
     g_ptr_array_sort(returning, latest_first);
     for (guint i = 0; i < returning->len; i++)
@@ -168,11 +185,16 @@ static void settle(struct memory *memory, struct job_list *settled, GArray *outc
 
 /* Returns when there will be more. */
 static int64_t claim_from(struct shelf *shelf, struct claim *claim, int64_t now_ms) {
+    if (shelf->health.version != claim->health.version) {
+        g_free((char *)shelf->health.down);
+        shelf->health = claim->health;
+        shelf->health.down = g_strdup(claim->health.down);
+    }
     struct rate rate = claim->rate;
     size_t room = rate_allows(rate, &shelf->pace, now_ms, claim->room);
     for (errand_job *job;
          claim->jobs.count < room && (job = lines_take(&shelf->lines, now_ms, claim->key_depth));) {
-        memory_job(job)->record->claimed = true;
+        record_of(job)->claimed = true;
         job_list_push(&claim->jobs, job);
     }
     rate_spend(rate, &shelf->pace, claim->jobs.count);
@@ -189,9 +211,9 @@ static errand_status exchange(struct backend *backend, struct exchange *exchange
     settle(memory, &exchange->settled, outcomes);
     exchange->empty = true;
     for (size_t i = 0; i < memory->shelf_count; i++) {
-        int64_t next_ms = claim_from(&memory->shelves[i], &exchange->claims[i], now_ms);
+        int64_t next_ms = claim_from(memory->shelves[i], &exchange->claims[i], now_ms);
         exchange->next_ms = MIN(exchange->next_ms, next_ms);
-        exchange->empty &= memory->shelves[i].unfinished == 0;
+        exchange->empty &= memory->shelves[i]->unfinished == 0;
     }
     pthread_mutex_unlock(&memory->lock);
     outcomes_deliver(outcomes);
@@ -203,27 +225,9 @@ static errand_status ping(struct backend *backend) {
     return ERRAND_OK;
 }
 
-static void clear_shelf(struct memory *memory, struct shelf *shelf, GArray *outcomes) {
-    if (shelf->unfinished > 0)
-        report(memory->base.settings, ERRAND_LEVEL_ERROR, "cancelled",
-               "%" PRId64 " unfinished jobs of handler %s end with the process", shelf->unfinished,
-               shelf->handler->name);
-    memory_lines_finish(&shelf->lines);
-    while (shelf->records.head) {
-        struct record *record = shelf->records.head->data;
-        if (record->outcome == ERRAND_STATE_ANY)
-            record_end(memory, record, ERRAND_STATE_CANCELLED, outcomes);
-        record_destroy(record);
-    }
-    g_hash_table_unref(shelf->by_number);
-}
-
 static void close_memory(struct backend *backend) {
     struct memory *memory = (struct memory *)backend;
-    GArray *outcomes = outcomes_create();
-    for (size_t i = 0; i < memory->shelf_count; i++)
-        clear_shelf(memory, &memory->shelves[i], outcomes);
-    outcomes_deliver(outcomes);
+    subscribe(backend, NULL, 0);
     pthread_mutex_destroy(&memory->lock);
     g_free(memory->shelves);
     g_free(memory);
@@ -250,6 +254,10 @@ static errand_status open_memory(const struct settings *settings, struct backend
         .recent = {.max_jobs = 10000, .max_bytes = 8 << 20},
         .awaited = {.max_jobs = 100000, .max_bytes = 256 << 20},
     };
+    /* Handlers tell a repeat by its id, so no two runs may give out the same one. */
+    g_autoptr(GRand) random = g_rand_new();
+    g_snprintf(memory->id_prefix, sizeof memory->id_prefix, "%08x%04x-", g_rand_int(random),
+               g_rand_int(random) >> 16);
     *out = &memory->base;
     return ERRAND_OK;
 }

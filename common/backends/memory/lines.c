@@ -43,10 +43,10 @@ static errand_job *front(const struct line *line) {
 static int by_due_time(const void *left, const void *right, void *unused) {
     (void)unused;
     const errand_job *a = front(left), *b = front(right);
-    if (memory_job(a)->not_before_ms != memory_job(b)->not_before_ms)
-        return memory_job(a)->not_before_ms < memory_job(b)->not_before_ms ? -1 : 1;
-    return (memory_job(a)->number > memory_job(b)->number) -
-           (memory_job(a)->number < memory_job(b)->number);
+    if (record_of(a)->not_before_ms != record_of(b)->not_before_ms)
+        return record_of(a)->not_before_ms < record_of(b)->not_before_ms ? -1 : 1;
+    return (record_of(a)->number > record_of(b)->number) -
+           (record_of(a)->number < record_of(b)->number);
 }
 
 static void unschedule(struct line *line) {
@@ -56,7 +56,7 @@ static void unschedule(struct line *line) {
 /* Puts the line where its front job belongs, or removes it if nothing needs it. */
 static void schedule(struct lines *lines, struct line *line) {
     if (line->jobs.length > 0) {
-        GSequence *sequence = memory_job(front(line))->not_before_ms ? lines->timed : lines->ready;
+        GSequence *sequence = record_of(front(line))->not_before_ms ? lines->timed : lines->ready;
         if (!line->place)
             line->place = g_sequence_insert_sorted(sequence, line, by_due_time, NULL);
     } else if (!line->key) {
@@ -91,14 +91,14 @@ static struct line *first_line(GSequence *sequence) {
 
 static int64_t next_timed_ms(const struct lines *lines) {
     const struct line *line = first_line(lines->timed);
-    return line ? memory_job(front(line))->not_before_ms : INT64_MAX;
+    return line ? record_of(front(line))->not_before_ms : INT64_MAX;
 }
 
 errand_job *lines_take(struct lines *lines, int64_t now_ms, size_t key_depth) {
     while (next_timed_ms(lines) <= now_ms) {
         struct line *line = first_line(lines->timed);
         unschedule(line);
-        memory_job(front(line))->not_before_ms = 0;
+        record_of(front(line))->not_before_ms = 0;
         schedule(lines, line);
     }
     for (struct line *line; (line = first_line(lines->ready));) {

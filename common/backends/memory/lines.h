@@ -2,7 +2,7 @@
  * job without a key is a line of its own. Not thread-safe. */
 #pragma once
 
-#include "backends/memory/job.h"
+#include "backends/memory/record.h"
 #include "job/backend.h"
 
 struct lines {

@@ -6,10 +6,10 @@
 static errand_state state_of(const struct record *record, int64_t now_ms) {
     if (record->outcome != ERRAND_STATE_ANY)
         return record->outcome;
-    if (record->job->attempt.started)
+    if (record->job.attempt.started)
         return ERRAND_STATE_RUNNING;
-    return memory_job(record->job)->not_before_ms && record->due_ms > now_ms ? ERRAND_STATE_DELAYED
-                                                                             : ERRAND_STATE_READY;
+    return record->not_before_ms && record->job.due_ms > now_ms ? ERRAND_STATE_DELAYED
+                                                                : ERRAND_STATE_READY;
 }
 
 static errand_handler_info summarize(const struct shelf *shelf, int64_t now_ms) {
@@ -20,6 +20,7 @@ static errand_handler_info summarize(const struct shelf *shelf, int64_t now_ms) 
                                 .cancelled = shelf->ended[ERRAND_STATE_CANCELLED],
                                 .lag = ERRAND_COUNT_UNKNOWN,
                                 .workers = 1};
+    health_show(&shelf->health, &info);
     for (const GList *link = shelf->records.head; link; link = link->next) {
         const struct record *record = link->data;
         errand_state state = state_of(record, now_ms);
@@ -27,7 +28,7 @@ static errand_handler_info summarize(const struct shelf *shelf, int64_t now_ms) 
         info.delayed += state == ERRAND_STATE_DELAYED;
         info.ready += state == ERRAND_STATE_READY;
         if (state == ERRAND_STATE_READY)
-            info.oldest_age_ms = MAX(info.oldest_age_ms, now_ms - record->due_ms);
+            info.oldest_age_ms = MAX(info.oldest_age_ms, now_ms - record->job.due_ms);
     }
     return info;
 }
@@ -36,7 +37,7 @@ errand_status memory_stats(struct backend *backend, errand_handler_visitor visit
     struct memory *memory = (struct memory *)backend;
     pthread_mutex_lock(&memory->lock);
     for (size_t i = 0; i < memory->shelf_count; i++) {
-        errand_handler_info info = summarize(&memory->shelves[i], backend->settings->now_ms());
+        errand_handler_info info = summarize(memory->shelves[i], backend->settings->now_ms());
         visit(&info, context);
     }
     pthread_mutex_unlock(&memory->lock);
@@ -50,8 +51,8 @@ errand_status memory_workers(struct backend *backend, errand_worker_visitor visi
     pthread_mutex_lock(&memory->lock);
     errand_worker_info info = {.name = name, .started_ms = memory->started_ms};
     for (size_t i = 0; i < memory->shelf_count; i++) {
-        g_string_append_printf(handlers, "%s%s", i ? "," : "", memory->shelves[i].handler->name);
-        info.running += summarize(&memory->shelves[i], 0).running;
+        g_string_append_printf(handlers, "%s%s", i ? "," : "", memory->shelves[i]->handler->name);
+        info.running += summarize(memory->shelves[i], 0).running;
     }
     pthread_mutex_unlock(&memory->lock);
     info.handlers = handlers->str;
@@ -62,7 +63,7 @@ errand_status memory_workers(struct backend *backend, errand_worker_visitor visi
 
 /* The engine may be writing to an unfinished job, so only its constant fields are read. */
 static errand_job_info describe(const struct record *record, int64_t now_ms) {
-    const errand_job *job = record->job;
+    const errand_job *job = &record->job;
     errand_job_info info = {.id = job->submitted.id.text,
                             .handler = job->handler->name,
                             .queue = job->handler->queue,
@@ -76,7 +77,7 @@ static errand_job_info describe(const struct record *record, int64_t now_ms) {
                             .payload = job->submitted.payload,
                             .size = job->submitted.size,
                             .created_ms = record->created_ms,
-                            .due_ms = record->due_ms};
+                            .due_ms = record->job.due_ms};
     if (record->outcome == ERRAND_STATE_ANY)
         return info;
     info.attempts = job->attempt.verdict.attempts;
@@ -105,9 +106,11 @@ static void offer(struct listing *listing, const struct record *record) {
     listing->searched_bytes += listing->filter->contains ? info.size : 0;
     if (!filter_selects_job(listing->filter, &info))
         return;
-    struct obstacles obstacles = {.until_ms = info.due_ms, .may_be_blocked = info.key != NULL};
+    struct obstacles obstacles = {.until_ms = info.due_ms,
+                                  .down = record->shelf->health.down,
+                                  .may_be_blocked = info.key != NULL};
     g_autofree char *reason = listing->filter->details
-                                  ? explain_wait(record->job->backend->settings, &info, &obstacles)
+                                  ? explain_wait(record->job.backend->settings, &info, &obstacles)
                                   : NULL;
     info.waiting_for = reason;
     listing->visit(&info, listing->context);
@@ -132,10 +135,10 @@ static int64_t list_shelf(struct listing *listing, const struct shelf *shelf, in
     }
     for (const GList *link = shelf->records.head; link && !filter->id_count; link = link->next) {
         const struct record *record = link->data;
-        if (memory_job(record->job)->number < from)
+        if (record->number < from)
             continue;
         if (is_full(listing))
-            return memory_job(record->job)->number;
+            return record->number;
         offer(listing, record);
     }
     return 0;
@@ -152,7 +155,7 @@ errand_status memory_find(struct backend *backend, const errand_filter *filter,
     struct listing listing = {filter, visit, context, page, backend->settings->now_ms(), 0, 0};
     pthread_mutex_lock(&memory->lock);
     for (; (size_t)cursor[0] < memory->shelf_count; cursor[0]++) {
-        if ((cursor[1] = list_shelf(&listing, &memory->shelves[cursor[0]], cursor[1]))) {
+        if ((cursor[1] = list_shelf(&listing, memory->shelves[cursor[0]], cursor[1]))) {
             cursor_format(page, cursor, 2);
             break;
         }

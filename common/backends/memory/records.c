@@ -1,20 +1,19 @@
 /* Remembers jobs, and tells their watchers how they ended. */
 #include "backends/memory/store.h"
 
-struct record *record_create(struct shelf *shelf, errand_job *job) {
-    struct record *record = g_new(struct record, 1);
-    *record = (struct record){
-        .job = job, .shelf = shelf, .in_shelf.data = record, .in_archive.data = record};
-    memory_job(job)->record = record;
+#include <string.h>
+
+void record_shelve(struct shelf *shelf, struct record *record) {
+    record->shelf = shelf;
+    record->in_shelf.data = record->in_archive.data = record;
     g_queue_push_tail_link(&shelf->records, &record->in_shelf);
-    g_hash_table_insert(shelf->by_number, (void *)memory_job(job)->number, record);
+    g_hash_table_insert(shelf->by_number, (void *)record->number, record);
     shelf->unfinished++;
-    return record;
 }
 
 static size_t bytes_of(const struct record *record) {
-    return record->job->submitted.size +
-           (record->job->attempt.abandoned ? 0 : record->job->attempt.output_size);
+    return record->job.submitted.size +
+           (record->job.attempt.abandoned ? 0 : record->job.attempt.output_size);
 }
 
 static void leave_archive(struct record *record) {
@@ -28,17 +27,16 @@ static void leave_archive(struct record *record) {
 void record_destroy(struct record *record) {
     leave_archive(record);
     g_queue_unlink(&record->shelf->records, &record->in_shelf);
-    g_hash_table_remove(record->shelf->by_number, (void *)memory_job(record->job)->number);
-    job_destroy(record->job);
+    g_hash_table_remove(record->shelf->by_number, (void *)record->number);
     g_free(record->error);
-    g_free(record);
+    job_destroy(&record->job);
 }
 
 struct record *record_find(const struct shelf *shelf, const errand_id *id) {
-    gint64 number;
-    if (!g_ascii_string_to_signed(id->text, 10, 1, INT64_MAX, &number, NULL))
-        return NULL;
-    return g_hash_table_lookup(shelf->by_number, (void *)number);
+    const char *dash = strchr(id->text, '-');
+    gint64 number = dash ? g_ascii_strtoll(dash + 1, NULL, 10) : 0;
+    struct record *record = g_hash_table_lookup(shelf->by_number, (void *)number);
+    return record && strcmp(record->job.submitted.id.text, id->text) == 0 ? record : NULL;
 }
 
 static void enter_archive(struct archive *archive, struct record *record) {
@@ -52,7 +50,7 @@ static void enter_archive(struct archive *archive, struct record *record) {
 }
 
 static void tell_watchers(struct record *record, GArray *outcomes) {
-    const errand_job *job = record->job;
+    const errand_job *job = &record->job;
     const struct attempt *attempt = job->attempt.abandoned ? &(struct attempt){0} : &job->attempt;
     for (GSList *watcher = record->watchers; watcher; watcher = watcher->next) {
         if (attempt->result_is_dropped)

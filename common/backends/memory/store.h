@@ -14,19 +14,6 @@ struct archive {
     size_t max_jobs, max_bytes;
 };
 
-/* What is known of one handler's copy of a job. It is the job's `origin`. */
-struct record {
-    errand_job *job;
-    struct shelf *shelf;
-    GList in_shelf, in_archive;
-    struct archive *archive; /* NULL until it has finished */
-    errand_state outcome;    /* ERRAND_STATE_ANY until then */
-    bool claimed, awaited;
-    int64_t created_ms, due_ms;
-    char *error; /* of the attempt before */
-    GSList *watchers;
-};
-
 /* One handler's jobs. */
 struct shelf {
     const struct handler_settings *handler;
@@ -34,6 +21,7 @@ struct shelf {
     GHashTable *by_number;
     struct lines lines;
     struct pace pace;
+    struct health health;
     int64_t unfinished;
     int64_t ended[ERRAND_STATE_CANCELLED + 1]; /* by outcome */
 };
@@ -42,16 +30,17 @@ struct memory {
     struct backend base;
     pthread_mutex_t
         lock; /* guards all below; not held while a job is admitted or a future resolves */
-    struct shelf *shelves;
+    struct shelf **shelves;
     size_t shelf_count;
     int64_t started_ms;
+    char id_prefix[16]; /* this and the next need no lock */
     _Atomic int64_t last_number;
     struct archive recent;
     struct archive awaited; /* jobs whose submitter has yet to watch them */
 };
 
 /* These need the lock. */
-struct record *record_create(struct shelf *shelf, errand_job *job);
+void record_shelve(struct shelf *shelf, struct record *record);
 void record_destroy(struct record *record);
 struct record *record_find(const struct shelf *shelf, const errand_id *id);
 void record_end(struct memory *memory, struct record *record, errand_state outcome,

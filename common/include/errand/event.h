@@ -19,7 +19,8 @@ typedef struct errand_event {
     const char *message;     /* may quote a handler's error, so escape it before display */
 } errand_event;
 
-/* Called on any of errand's threads. It must not call errand. */
+/* Called on a thread of errand's, one event at a time, and must not call errand. One that blocks
+ * holds up no job, but loses events once 2 MB of them wait. */
 typedef void (*errand_listener)(const errand_event *event, void *context);
 
 #endif

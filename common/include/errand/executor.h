@@ -145,6 +145,9 @@ ERRAND_API errand_status errand_executor_submit_to(const char *name, errand_task
 
 /* Inside a task: true once its future was cancelled, or its executor shut down with cancel. */
 ERRAND_API bool errand_task_should_stop(void);
+/* Inside a task, until it passes NULL: `hook` is called on its thread as errand_future_wait()
+ * begins to wait and as it ends, so that the task's owner can let other work run meanwhile. */
+ERRAND_API void errand_task_on_wait(void (*hook)(bool is_waiting, void *data), void *data);
 /* Inside a task or a step: `destroy` frees its value with the future, or at once if none has it. */
 ERRAND_API void errand_task_free_value_with(void (*destroy)(void *));
 

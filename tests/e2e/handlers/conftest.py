@@ -1,5 +1,17 @@
 import pytest
 
+from support.endpoint import Endpoint
+
+
+@pytest.fixture
+def server(errand):
+    """An Endpoint that has started."""
+    errand.env["no_proxy"] = "*"
+    endpoint = Endpoint()
+    endpoint.start()
+    yield endpoint
+    endpoint.stop()
+
 
 @pytest.fixture
 def run_one(errand):

@@ -40,9 +40,45 @@ def test_any_bytes_reach_standard_input_while_both_outputs_fill(run_one):
 
 def test_the_payload_is_one_argument_and_never_shell_code(run_one, errand):
     payload = "a b; touch hacked $(touch hacked) '{}\n*"
-    job = run_one({"command": ["printf", "%s|", "{}", "x{}", "{}"]}, payload)
-    assert job["result"] == f"{payload}|x{{}}|{payload}|"
+    job = run_one({"command": ["printf", "%s|", "{}", "{}.bak", "a={},b={}", "{{}}"]}, payload)
+    assert job["result"] == f"{payload}|{payload}.bak|a={payload},b={payload}|{{}}|"
     assert not (errand.dir / "hacked").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        (["sh", "-c", "cp {} {}.bak"], '"$1"'),
+        (["/bin/bash", "-eo", "pipefail", "-c", "{}"], '"$1"'),
+        (["env", "A=1", "timeout", "5", "sh", "-ec", "echo x{}"], '"$1"'),
+        (["python3", "-I", "-c", "print('{}')"], "sys.argv[1]"),
+        (["perl", "-le", "print q({})"], "first argument"),
+        (["awk", "-v", "n=1", "/{}/"], "standard input"),
+        (["./{}"], "cannot name the program"),
+    ],
+)
+def test_a_payload_never_becomes_code(errand, command, advice):
+    errand.configure(handlers={"h": {"command": command}})
+    assert advice in errand.drain(expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        (["sh", "-c", 'echo {{}} "$1"', "sh", "{}.bak"], "{} x.bak"),
+        (["sh", "script", "-c", "{}"], "-c x"),
+        (["awk", "-v", "name={}", "BEGIN { print name }"], "x"),
+    ],
+)
+def test_a_script_may_take_the_payload_as_an_argument(run_one, errand, command, result):
+    errand.write("script", 'echo "$@"')
+    assert run_one({"command": command})["result"].strip() == result
+
+
+def test_a_command_that_prints_too_much_finishes_and_is_done(run_one, errand):
+    job = run_one(sh("head -c 1300000 /dev/zero; echo sent >>mails; echo careful >&2"))
+    assert (job["state"], job["result"], lines(errand.dir / "mails")) == ("done", None, ["sent"])
+    assert f"id={job['id']} attempt=1: careful" in errand.processes[-2].stderr
 
 
 def test_each_job_gets_its_own_argument(results):
@@ -63,7 +99,8 @@ def test_job_facts_are_in_the_environment_and_a_key_adds_none(run_one, errand):
         ("echo bad input >&2; exit 65", 1, "exit status 65: bad input"),
         ("seq 100000 >&2; echo the end >&2; exit 1", 2, "the end"),
         ("kill -KILL $$", 2, "killed by signal 9"),
-        ("yes", 1, "over the limit of 1000000 bytes"),
+        ("echo Fatal; exit 1", 2, "exit status 1: Fatal"),
+        ("echo Fatal; echo deprecated >&2; exit 1", 2, "deprecated\nstandard output: Fatal"),
     ],
 )
 def test_failures_retry_or_give_up(run_one, script, attempts, error):

@@ -1,4 +1,5 @@
 import hashlib
+import re
 import sys
 import textwrap
 
@@ -76,18 +77,59 @@ def test_a_child_that_times_out_is_replaced(run_one):
 
 
 @pytest.mark.parametrize(
-    ("body", "error"),
+    "body",
     [
-        ("1 / 0", "ZeroDivisionError"),
-        ("print('debugging', flush=True); say(job)", "not a JSON object: debugging"),
-        ("say({'id': 'another'})", "no id of a job"),
-        ("while True: sys.stdout.write('x' * 65536)", "over the limit of 6001000 bytes"),
-        ("say(job, result='x' * 1000001)", "over the limit of 1000000 bytes"),
+        "raise KeyError('x' * 5000 + 'sku')",
+        "say(job, error='Traceback\\n' + '  frame\\n' * 700 + \"KeyError: 'sku'\")",
     ],
 )
-def test_a_broken_child_fails_the_job_with_the_cause(run_one, body, error):
-    job = run_one(child(body))
-    assert job["state"] == "dead" and error in job["error"]
+def test_a_long_error_keeps_both_ends_and_its_lines(run_one, body):
+    error = run_one(child(body))["error"]
+    assert len(error) <= 2000 and error.endswith("sku'")
+    assert re.match(r"(no reply; exit status 1: )?Traceback.*\n  ", error)
+
+
+@pytest.mark.parametrize(
+    ("chatter", "logged"),
+    [
+        ("print('mail sent')", "mail sent"),
+        ("print('sending... ', end='')", "sending... "),
+        ("print(json.dumps({'id': 7}))", '{"id": 7}'),
+        (
+            "print(json.dumps({'id': job['id'], 'level': 'error', 'error': 'x'}))",
+            '"level": "error"',
+        ),
+        ("print('x' * 7_000_000 + 'end')", "xend"),
+        ("sys.stdout.buffer.write(b'\\xff\\0\\n')", r"\xff"),
+    ],
+)
+def test_what_a_child_prints_is_logged_and_its_job_runs_once(run_one, errand, chatter, logged):
+    body = f"open('mails', 'a').write('sent\\n'); {chatter}; say(job, result='ok'); print('after')"
+    job = run_one({**child(body), "max-attempts": 5})
+    assert (job["result"], lines(errand.dir / "mails")) == ("ok", ["sent"])
+    log = errand.processes[-2].stderr
+    assert logged in log and "stdout handler=h" in log and ": after" in log
+
+
+def test_a_line_written_in_pieces_is_one_log_entry(run_one, errand):
+    body = "os.write(2, b'first '); time.sleep(0.2); os.write(2, b'half\\nno end'); say(job)"
+    run_one(child(body))
+    assert re.findall(r" stderr handler=h.*?: (.*)", errand.processes[-2].stderr) == [
+        "first half",
+        "no end",
+    ]
+
+
+@pytest.mark.parametrize("size", [1_000_001, 7_000_000])
+def test_a_result_past_the_limit_is_an_error_only_for_whoever_asks(errand, mode, size):
+    body = f"open('mails', 'a').write('sent\\n'); say(job, result='x' * {size})"
+    errand.configure(handlers={"h": child(body)})
+    if mode != "memory":
+        errand.start_worker()
+    assert "over the limit" in errand.producer("h", "x", "--wait", expect=1).stderr
+    assert lines(errand.dir / "mails") == ["sent"]
+    if mode != "memory":
+        errand.wait_for("h", done=1, dead=0)
 
 
 def test_progress_is_shown_while_the_job_runs(errand):
@@ -98,20 +140,15 @@ def test_progress_is_shown_while_the_job_runs(errand):
     worker.kill()
 
 
-def test_progress_is_refused_where_the_mode_has_none(errand):
-    errand.configure(mode="memory", handlers={"h": child("say(job, progress=1); say(job)")})
-    assert "sqlite" in errand.producer("h", "x", "--wait", expect=1).stderr
+def test_progress_costs_a_job_nothing_where_the_mode_has_none(errand):
+    errand.configure(
+        mode="memory", handlers={"h": child("say(job, progress=1); say(job, result='ok')")}
+    )
+    run = errand.producer("h", "x", "--wait")
+    assert run.stdout.strip() == "ok" and "needs sqlite mode" in run.stderr
 
 
-def test_an_endless_line_does_not_kill_a_whole_batch(errand):
-    body = """
-        if len(job) > 1 and not os.path.exists("flooded"):
-            open("flooded", "w")
-            while True: sys.stdout.write("x" * 65536)
-        for one in job: say(one)
-    """
-    errand.configure(handlers={"h": child(body, batch=10, concurrency=1)})
-    errand.submit_many("h", range(10))
-    errand.drain()
-    assert (errand.dir / "flooded").exists()
-    assert len(errand.jobs("--state", "done")) == 10
+def test_the_time_that_a_child_takes_to_start_is_not_its_jobs(run_one):
+    handler = child("say(job, result=str(job['attempt']))", timeout="2s")
+    handler["process"] = ["sh", "-c", 'sleep 3; exec "$@"', "sh", *handler["process"]]
+    assert run_one(handler)["result"] == "1"

@@ -12,8 +12,7 @@ static const struct handler_settings handler = {
     .max_attempts = 5, .backoff_initial_ms = 1000, .backoff_max_ms = 60000};
 
 static void assert_verdict(errand_job job, enum verdict_kind kind, int attempts) {
-    job.handler = &handler;
-    struct verdict verdict = decide(&job, NOW, 0);
+    struct verdict verdict = decide(&job, &handler, NOW, 0);
     assert_int_equal(verdict.kind, kind);
     assert_int_equal(verdict.attempts, attempts);
 }
@@ -60,12 +59,11 @@ static void a_stop_overrules_every_outcome_but_success(void **state) {
 static int64_t wait_ms(int attempts, double random, int64_t at_least_ms) {
     struct handler_settings endless = handler;
     endless.max_attempts = INT32_MAX;
-    errand_job job = {.handler = &endless,
-                      .attempt.ran = true,
+    errand_job job = {.attempt.ran = true,
                       .attempt.outcome = ERRAND_RETRY,
                       .attempts_spent = attempts,
                       .attempt.postponed_ms = at_least_ms};
-    return decide(&job, NOW, random).due_ms - NOW - 1;
+    return decide(&job, &endless, NOW, random).due_ms - NOW - 1;
 }
 
 static void the_wait_doubles_up_to_its_maximum_with_jitter_throughout(void **state) {

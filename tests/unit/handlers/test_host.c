@@ -1,7 +1,7 @@
 /* A command handler is a good guest in the application that runs it. */
-#include "handlers/handlers.h"
-#include "job/job.h"
+#include <errand/errand.h>
 
+#include <glib.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -11,21 +11,24 @@
 #include <cmocka.h>
 
 static void assert_output(const char *script, size_t payload_size, const char *expected) {
-    static const struct settings settings;
-    char *argv[] = {"sh", "-c", (char *)script, NULL};
-    struct handler_settings handler = {
-        .name = "h", .queue = "q", .kind = HANDLER_COMMAND, .argv = argv, .batch = 1};
+    errand_config *config = errand_config_create();
+    errand_config_set(config, "mode", "memory");
+    errand_config_set(config, "handlers.h.max-attempts", "1");
+    errand_config_set_list(config, "handlers.h.command",
+                           (const char *[]){"sh", "-c", script, NULL});
     g_autofree char *payload = g_strnfill(payload_size, 'x');
-    errand_job *job = job_create(sizeof(errand_job), NULL, &handler,
-                                 &(struct submitted){.payload = payload, .size = payload_size});
+    errand *e;
+    errand_future *future;
+    assert_false(errand_open(config, &e));
+    assert_false(errand_register_configured(e, NULL));
+    assert_false(errand_call(e, &(errand_request){"h", payload, .size = payload_size}, &future));
 
-    struct runner runner;
-    assert_false(runner_open(&settings, &handler, &runner));
-    runner.run(&job, 1, runner.state);
-    runner.destroy(runner.state);
-
-    assert_string_equal(job->attempt.output, expected);
-    job_destroy(job);
+    void *result;
+    bool failed = errand_future_wait(future, ERRAND_FOREVER, &result);
+    assert_string_equal(failed ? errand_last_error() : ((errand_result *)result)->data, expected);
+    errand_future_unref(future);
+    assert_false(errand_close(e));
+    errand_config_destroy(config);
 }
 
 static void unread_input_raises_no_sigpipe(G_GNUC_UNUSED void **state) {

@@ -209,8 +209,12 @@ static void step(struct model *model) {
     }
 }
 
+static bool is_idle(const struct tracker *tracker) {
+    return tracker->holds->len == 0 && tracker->chains.shed == 0 && !tracker_is_rereading(tracker);
+}
+
 static void drain(struct model *model) {
-    for (int round = 0; model->tracker.position < model->end || !tracker_is_idle(&model->tracker);
+    for (int round = 0; model->tracker.position < model->end || !is_idle(&model->tracker);
          round++) {
         assert_in_range(round, 0, 100 * RECORDS);
         model->now_ms += 1000;

@@ -1,0 +1,1 @@
+errand_sources += files('loop.c')
