@@ -73,7 +73,7 @@ static errand_status apply_assignment(errand_config *config, const char *assignm
     g_auto(GStrv) parts = g_strsplit(assignment, "=", 2);
     if (g_strv_length(parts) != 2)
         return errand_fail(ERRAND_INVALID, "--set needs KEY=VALUE, such as --set keep=1d");
-    return errand_config_set(config, parts[0], parts[1]);
+    return errand_config_set(config, g_strstrip(parts[0]), parts[1]);
 }
 
 static errand_status apply_flags(errand_config *config, const struct cli_sources *flags) {
@@ -95,9 +95,34 @@ static errand_status apply_flags(errand_config *config, const struct cli_sources
     return status;
 }
 
+static bool exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
 static const char *config_path(const struct cli_sources *flags) {
     const char *path = flag_or_environment(flags->config, "ERRAND_CONFIG");
-    return !path && access("errand.yaml", F_OK) == 0 ? "errand.yaml" : path;
+    if (path)
+        return path;
+    return exists("errand.yaml") ? "errand.yaml" : exists("errand.yml") ? "errand.yml" : NULL;
+}
+
+/* Without these warnings, jobs would go to a new SQLite file and nobody would know why. */
+static void warn_of_what_is_ignored(const struct cli *cli) {
+    static const char *const other_names[] = {
+        "errand.yml",      "Errand.yaml", "errand.YAML", ".errand.yaml", "errands.yaml",
+        "errand.yaml.txt", "errand.json", "errand.toml", "errand.conf",  "errand.properties"};
+    bool is_named = flag_or_environment(cli->sources->config, "ERRAND_CONFIG");
+    /* Beside a file that is read, only the other usual name is likely to be a mistake. */
+    size_t count = is_named ? 0 : !cli->config_path ? G_N_ELEMENTS(other_names) : 1;
+    for (size_t i = 0; i < count; i++)
+        if (g_strcmp0(cli->config_path, other_names[i]) != 0 && exists(other_names[i]))
+            log_message(ERRAND_LEVEL_WARNING, "config",
+                        "%s is not read: the config is errand.yaml, or what --config names",
+                        other_names[i]);
+    if (cli->sources->brokers && !flag_or_environment(cli->sources->mode, "ERRAND_MODE") &&
+        cli_mode_is(cli, "sqlite"))
+        log_message(ERRAND_LEVEL_WARNING, "config",
+                    "--brokers has no effect in sqlite mode; add --mode kafka");
 }
 
 /* `path` may be NULL. */
@@ -131,7 +156,10 @@ static errand_status configure(struct cli *cli) {
     unsetenv(TOKEN_VARIABLE); /* handlers inherit the environment */
     cli->config_path = g_strdup(config_path(flags));
     cli->config = errand_config_create();
-    return read_sources(cli->config, cli->config_path, flags);
+    status = read_sources(cli->config, cli->config_path, flags);
+    if (status == ERRAND_OK)
+        warn_of_what_is_ignored(cli);
+    return status;
 }
 
 /* A socket or file that took a closed one's number would be sent the logs and results. Reading the

@@ -48,7 +48,25 @@ static errand_status refuse_unknown(const GPtrArray *known, const char *word) {
     g_autofree char *name = g_strndup(word, strcspn(word, "=")); /* its value may be a secret */
     g_autofree char *quoted = format_quoted(name);
     g_autofree char *hint = suggest_hint(name, (const char *const *)names->pdata);
-    return errand_fail(ERRAND_INVALID, "unknown flag %s%s", quoted, *hint ? hint : "; see --help");
+    return errand_fail(ERRAND_INVALID, "unknown flag %s%s; see --help", quoted, hint);
+}
+
+/* GOption would keep the last value and drop the others, so that "--from a --from b" lost a file.
+ * The shared flags are settings, where a later one may override an earlier one, as in an alias. */
+static errand_status check_given_once(const GOptionEntry *entry, char **flags) {
+    g_autofree char *start = g_strconcat("--", entry->long_name, "=", NULL);
+    const char *first = NULL;
+    if (entry->arg == G_OPTION_ARG_FILENAME_ARRAY || entry->arg == G_OPTION_ARG_STRING_ARRAY)
+        return ERRAND_OK;
+    for (; *flags; flags++) {
+        if (!g_str_has_prefix(*flags, start))
+            continue;
+        if (first && strcmp(first, *flags) != 0)
+            return errand_fail(ERRAND_INVALID, "--%s is given twice, and takes one value",
+                               entry->long_name);
+        first = *flags;
+    }
+    return ERRAND_OK;
 }
 
 /* Respells the flag at argv[*at], and moves past its value if that is the next word. */
@@ -85,6 +103,9 @@ static errand_status store_flags(const struct cli_spec *spec, const GOptionEntry
     g_option_context_add_main_entries(context, shared, NULL);
 
     g_auto(GStrv) words = g_strv_builder_end(flags);
+    for (const GOptionEntry *entry = spec->entries; entry && entry->long_name; entry++)
+        if (check_given_once(entry, words) != ERRAND_OK)
+            return ERRAND_INVALID;
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse_strv(context, &words, &error))
         return errand_fail(ERRAND_INVALID, "%s", error->message);

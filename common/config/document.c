@@ -31,6 +31,29 @@ static errand_status read_source(struct source *source) {
     return ERRAND_OK;
 }
 
+/* The usual causes, which libyaml's own words do not point to. */
+static const char *advice_for(const struct source *source, const yaml_parser_t *parser) {
+    g_autofree char *text = g_strndup((const char *)source->bytes, source->size);
+    const char *line = text;
+    for (size_t i = 0; line && i < parser->problem_mark.line; i++)
+        line = (line = strchr(line, '\n')) ? line + 1 : NULL;
+    if (!line || !parser->problem || parser->error == YAML_READER_ERROR)
+        return "";
+    const char *end = strchrnul(line, '\n'), *variable = strstr(line, "${");
+    if (memchr(line, '\t', strspn(line, " \t")))
+        return "; indent with spaces, not tabs";
+    if (strstr(parser->problem, "undefined alias") || strstr(parser->problem, "cannot start any") ||
+        g_strcmp0(parser->context, "while scanning an alias") == 0)
+        return "; put quotes around a value that starts with *, @, % or `, as in \"*/5 * * * *\"";
+    if (parser->context && strstr(parser->context, "flow") && variable && variable < end)
+        return "; inside {...} or [...], put quotes around a value that has a ${VARIABLE}";
+    if (strstr(text, ":\xc2\xa0"))
+        return "; a colon in this file is followed by a no-break space instead of a space";
+    if (strstr(parser->problem, "mapping values are not allowed"))
+        return "; check the indentation, and put quotes around a value that has \": \" in it";
+    return "";
+}
+
 static errand_status refuse_syntax(const struct source *source, const yaml_parser_t *parser) {
     size_t line = parser->problem_mark.line + 1;
     if (parser->error == YAML_READER_ERROR) /* it has an offset but no mark */
@@ -40,8 +63,9 @@ static errand_status refuse_syntax(const struct source *source, const yaml_parse
         parser->context
             ? g_strdup_printf(" (%s from line %zu)", parser->context, parser->context_mark.line + 1)
             : g_strdup("");
-    return errand_fail(ERRAND_INVALID, "%s:%zu: bad YAML: %s%s", source->path, line,
-                       parser->problem ? parser->problem : "out of memory", context);
+    return errand_fail(ERRAND_INVALID, "%s:%zu: bad YAML: %s%s%s", source->path, line,
+                       parser->problem ? parser->problem : "out of memory", context,
+                       advice_for(source, parser));
 }
 
 static errand_status count_event(struct tally *tally, const yaml_event_t *event) {

@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
+
 enum {
     NESTING_MAX = 8,
     EXPANDED_MAX = 1 << 20,
@@ -30,7 +32,7 @@ static const char *closing_brace(const char *text, const char *end) {
 /* `text` to `end` is "VAR" or "VAR:default". */
 static errand_status substitute(const char *text, const char *end, int depth,
                                 const struct expansion *expansion) {
-    const char *colon = text + strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
+    const char *colon = text + strspn(text, NAME_CHARACTERS);
     if (colon == text || (colon != end && *colon != ':'))
         return errand_fail(ERRAND_INVALID, "write a variable as ${NAME} or ${NAME:default}, and a "
                                            "plain \"${\" as \"$${\"");
@@ -101,6 +103,16 @@ const char *variables_get(const struct variables *variables, const char *name) {
     return given ? given : getenv(name);
 }
 
+char *variables_find_bare(const struct variables *variables, const char *text) {
+    while ((text = strchr(text, '$'))) {
+        text++;
+        g_autofree char *name = g_strndup(text, strspn(text, NAME_CHARACTERS));
+        if (strlen(name) > 1 && variables_get(variables, name))
+            return g_steal_pointer(&name);
+    }
+    return NULL;
+}
+
 /* These describe the machine, and programs need them, even if a header happens to carry one. */
 static bool is_common(const char *name) {
     static const char *const names[] = {"HOME",  "HOSTNAME", "LANG", "LOGNAME", "PATH", "PWD",
@@ -110,8 +122,7 @@ static bool is_common(const char *name) {
 
 char **variables_to_hide(const struct variables *variables, char **argv) {
     g_autofree char *line = g_strjoinv(" ", argv);
-    g_auto(GStrv) words =
-        g_strsplit(g_strcanon(line, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_", ' '), " ", -1);
+    g_auto(GStrv) words = g_strsplit(g_strcanon(line, NAME_CHARACTERS, ' '), " ", -1);
     g_autoptr(GStrvBuilder) hidden = g_strv_builder_new();
     GHashTableIter names;
     g_hash_table_iter_init(&names, variables->in_secrets);

@@ -17,6 +17,9 @@ void variables_finish(struct variables *variables);
 /* NULL if it is not set. */
 const char *variables_get(const struct variables *variables, const char *name);
 
+/* The first $NAME without braces that names a variable which is set; or NULL. Free it. */
+char *variables_find_bare(const struct variables *variables, const char *text);
+
 /* The variables that only secrets read, less any that this command line names. Free the list. */
 char **variables_to_hide(const struct variables *variables, char **argv);
 

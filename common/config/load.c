@@ -52,7 +52,8 @@ static bool is_plain(const yaml_node_t *node, const char *text) {
 }
 
 static bool is_null(const yaml_node_t *node) {
-    return is_plain(node, "") || is_plain(node, "~") || is_plain(node, "null");
+    return is_plain(node, "") || is_plain(node, "~") || is_plain(node, "null") ||
+           is_plain(node, "Null") || is_plain(node, "NULL");
 }
 
 static errand_status pay(struct loader *loader, const yaml_node_t *node) {
@@ -69,6 +70,11 @@ static const char *text_of(struct loader *loader, const yaml_node_t *node,
         return NULL;
     if (node->type != YAML_SCALAR_NODE) {
         refuse(loader, node, place, "text is expected here; put quotes around {...} or [...]");
+        return NULL;
+    }
+    if (!g_str_has_prefix((const char *)node->tag, "tag:yaml.org,2002:")) {
+        refuse(loader, node, place,
+               "put quotes around a value that starts with !; a variable is written as ${NAME}");
         return NULL;
     }
     const char *text = (const char *)node->data.scalar.value;
@@ -166,11 +172,28 @@ static errand_status merge(struct loader *loader, const struct place *place,
     return status;
 }
 
+/* In {cron: 0,30 * * * *} the comma ends the value, and the rest is a key that has none. */
+static errand_status check_commas(struct loader *loader, const struct place *place,
+                                  const yaml_node_t *node) {
+    const yaml_node_pair_t *first = node->data.mapping.pairs.start;
+    for (const yaml_node_pair_t *pair = first; pair < node->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = node_at(loader, pair->key);
+        if (pair > first && node->data.mapping.style == YAML_FLOW_MAPPING_STYLE &&
+            is_plain(node_at(loader, pair->value), "") &&
+            !is_null(node_at(loader, pair[-1].value)) &&
+            node_at(loader, pair[-1].value)->type == YAML_SCALAR_NODE)
+            return refuse(loader, key, place,
+                          "a key has no value; inside {...}, put quotes around a value that has a "
+                          "comma, and a space after each colon");
+    }
+    return ERRAND_OK;
+}
+
 static errand_status load_mapping(struct loader *loader, const struct place *place,
                                   const yaml_node_t *node) {
     const yaml_node_pair_t *first = node->data.mapping.pairs.start;
     const yaml_node_pair_t *end = node->data.mapping.pairs.top;
-    errand_status status = ERRAND_OK;
+    errand_status status = check_commas(loader, place, node);
     for (const yaml_node_pair_t *pair = first; status == ERRAND_OK && pair < end; pair++)
         if (is_plain(node_at(loader, pair->key), "<<"))
             status = merge(loader, place, node_at(loader, pair->value));
@@ -191,7 +214,9 @@ static errand_status load_node(struct loader *loader, const struct place *place,
         return load_value(loader, place, node);
     if (node->type != YAML_MAPPING_NODE) {
         g_autofree char *choices = place_choices(place);
-        errand_fail(ERRAND_INVALID, "\"key: value\" pairs are expected here (%s)", choices);
+        bool is_misplaced = !*place->key && *place->name && setting_find(place->scope, place->name);
+        errand_fail(ERRAND_INVALID, "\"key: value\" pairs are expected here (%s)",
+                    is_misplaced ? "this is read as a name; indent it under one" : choices);
         return blame(loader, node, place);
     }
     loader->depth++;

@@ -74,19 +74,46 @@ char *place_choices(const struct place *place) {
     return g_strjoinv(", ", parts);
 }
 
+/* The whole path of a setting that ends in `part`, which was written in the wrong place; or NULL.
+ */
+static char *rightful_path(const char *part) {
+    g_autofree char *ending = g_strconcat(".", part, NULL);
+    for (const struct setting *setting = setting_table; *part && setting->key; setting++) {
+        g_autofree char *group = g_strndup(setting->key, strcspn(setting->key, "."));
+        bool is_group = strcmp(group, part) == 0;
+        if (!is_group && !g_str_has_suffix(setting->key, ending))
+            continue;
+        struct place place = {.scope = setting->scope};
+        g_strlcpy(place.name, setting->scope == SCOPE_TOP ? "" : "NAME", sizeof place.name);
+        g_strlcpy(place.key, is_group ? group : setting->key, sizeof place.key);
+        return place_path(&place);
+    }
+    return NULL;
+}
+
 static errand_status refuse_unknown(const struct place *place, const char *typed,
-                                    const char *nearest) {
+                                    const char *const *known) {
     /* A missing space, as in {token:abc}, makes a secret part of the key. */
     g_autofree char *start = g_strndup(typed, strcspn(typed, ":= "));
+    g_autofree char *part = usual_spelling(start);
     g_autofree char *quoted = format_quoted(start);
     g_autofree char *path = place_path(place);
-    if (!nearest)
-        return errand_fail(ERRAND_INVALID, "unknown key %s in %s, which is a single value", quoted,
-                           path);
-    if (typed[strlen(start)] && strcmp(start, nearest) == 0)
+    g_autofree char *unknown =
+        g_strdup_printf("unknown key %s%s%s", quoted, *path ? " in " : "", path);
+    if (!known[0])
+        return errand_fail(ERRAND_INVALID, "%s, which is a single value", unknown);
+    if (g_strv_contains(known, part))
         return errand_fail(ERRAND_INVALID, "write a colon and a space after the key %s", quoted);
-    return errand_fail(ERRAND_INVALID, "unknown key %s%s%s; the nearest known key is \"%s\"",
-                       quoted, *path ? " in " : "", path, nearest);
+
+    const char *nearest = suggest_nearest(part, known);
+    g_autofree char *rightful = rightful_path(part);
+    if (nearest && !rightful)
+        return errand_fail(ERRAND_INVALID, "%s; the nearest known key is \"%s\"", unknown, nearest);
+    g_autofree char *all = g_strjoinv(", ", (char **)known);
+    if (rightful)
+        return errand_fail(ERRAND_INVALID, "%s; it belongs at %s, and the keys here are %s",
+                           unknown, rightful, all);
+    return errand_fail(ERRAND_INVALID, "%s; the keys here are %s", unknown, all);
 }
 
 static errand_status follow_part(struct place *place, const char *typed) {
@@ -94,7 +121,7 @@ static errand_status follow_part(struct place *place, const char *typed) {
     g_auto(GStrv) parts = next_parts(place);
     const char *const *known = (const char *const *)parts;
     if (!g_strv_contains(known, part))
-        return refuse_unknown(place, typed, suggest_nearest(part, known));
+        return refuse_unknown(place, typed, known);
 
     g_autofree char *key = join(place->key, part);
     g_strlcpy(place->key, key, sizeof place->key);
@@ -121,7 +148,8 @@ static errand_status follow_header(struct place *place, const char *name) {
     return ERRAND_OK;
 }
 
-/* Names may hold dots too. In "a.b.backoff.max" the name ends before the last group or setting. */
+/* Names may hold dots too. In "a.b.backoff.max" the name ends before the last group or setting,
+ * even a misspelt one, so that the right word is blamed. */
 static size_t name_length(enum scope scope, const char *path) {
     const char *dot = strrchr(path, '.');
     if (!dot || setting_find(scope, ""))
@@ -135,10 +163,12 @@ static size_t name_length(enum scope scope, const char *path) {
 
     g_autofree char *last = usual_spelling(dot + 1);
     g_autofree char *group = g_ascii_strdown(earlier + 1, dot - earlier - 1);
-    struct place place = {.scope = scope};
-    g_strlcpy(place.key, group, sizeof place.key);
-    g_auto(GStrv) members = next_parts(&place);
-    return (*group && members[0] && !setting_find(scope, last) ? earlier : dot) - path;
+    g_auto(GStrv) keys = next_parts(&(struct place){.scope = scope});
+    const char *const *known = (const char *const *)keys;
+    const char *last_as_key = suggest_nearest(last, known);
+    bool ends_in_key =
+        setting_find(scope, last) || (last_as_key && suggest_is_slip(last, last_as_key));
+    return (*group && suggest_nearest(group, known) && !ends_in_key ? earlier : dot) - path;
 }
 
 errand_status place_follow(struct place *place, const char *key) {

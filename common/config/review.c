@@ -2,51 +2,9 @@
 #include "backends/backends.h"
 #include "config/config.h"
 #include "config/store.h"
+#include "config/warnings.h"
 #include "handlers/handlers.h"
 #include "schedules/cron.h"
-
-struct reviewer {
-    errand_warning_visitor visit;
-    void *context;
-};
-
-ERRAND_PRINTF(2, 3)
-static void warn_of(const struct reviewer *reviewer, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *warning = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    reviewer->visit(warning, reviewer->context);
-}
-
-static void review_executor(const struct reviewer *reviewer,
-                            const struct executor_settings *executor) {
-    const errand_executor_options *options = &executor->options;
-    int reached = MAX(options->core_pool_size, 1);
-    if (options->queue_capacity == ERRAND_UNBOUNDED && !options->grow_first &&
-        options->max_pool_size > reached)
-        warn_of(reviewer,
-                "executors.%s: max-pool-size %d can never take effect in memory mode, because the "
-                "queue is unbounded and the pool stays at %d; set queue-capacity or grow-first",
-                executor->name, options->max_pool_size, reached);
-}
-
-static void review_handler(const struct reviewer *reviewer,
-                           const struct handler_settings *handler) {
-    int threads = handler->executor->options.max_pool_size;
-    if (handler->concurrency > threads)
-        warn_of(reviewer,
-                "handlers.%s: concurrency %d can never be reached, because the executor \"%s\" has "
-                "at most %d threads",
-                handler->name, handler->concurrency, handler->executor->name, threads);
-    int at_once = handler->concurrency > 0 ? MIN(handler->concurrency, threads) : threads;
-    if (handler->uses && at_once > handler->uses->limit)
-        warn_of(reviewer,
-                "handlers.%s: the executor \"%s\" has up to %d threads, but the resource \"%s\" "
-                "lets only %d of them run this handler; lower max-pool-size or raise the resource",
-                handler->name, handler->executor->name, threads, handler->uses->name,
-                handler->uses->limit);
-}
 
 errand_status errand_config_check(const errand_config *config, errand_warning_visitor warn,
                                   void *context) {
@@ -54,11 +12,8 @@ errand_status errand_config_check(const errand_config *config, errand_warning_vi
     errand_status status = settings_create(config, &settings);
     if (status != ERRAND_OK)
         return status;
-    const struct reviewer reviewer = {warn, context};
-    for (guint i = 0; warn && i < settings->executors->len; i++)
-        review_executor(&reviewer, settings->executors->pdata[i]);
-    for (guint i = 0; warn && i < settings->handlers->len; i++)
-        review_handler(&reviewer, settings->handlers->pdata[i]);
+    if (warn)
+        warnings_visit(config, settings, warn, context);
     status = backend_check(settings);
     settings_destroy(settings);
     return status;
@@ -71,6 +26,8 @@ errand_status errand_config_check_handlers(const errand_config *config) {
         return status;
     for (guint i = 0; status == ERRAND_OK && i < settings->handlers->len; i++)
         status = runner_check(settings, settings->handlers->pdata[i]);
+    if (status == ERRAND_OK)
+        status = check_scheduled_queues(settings);
     settings_destroy(settings);
     return status;
 }

@@ -35,6 +35,9 @@ errand_status store_set(errand_config *config, const struct place *place,
         errand_fail(ERRAND_INVALID, "this takes keys (%s), not a value", choices);
         return fail_at(value->origin, place);
     }
+    g_autofree char *text = value_tidy_text(setting, value);
+    const struct value tidy = {text, text ? NULL : value->items, value->origin, value->directory};
+    value = &tidy;
     if (value_check(setting, value) != ERRAND_OK)
         return fail_at(value->origin, place);
 
@@ -54,14 +57,20 @@ errand_status store_set(errand_config *config, const struct place *place,
 errand_status store_set_expanded(errand_config *config, const struct place *place,
                                  const struct value *value) {
     const struct setting *setting = place_setting(place);
-    if (!setting || setting->type == TYPE_ARGV || !value->text)
+    g_autofree char *written =
+        setting && setting->type != TYPE_ARGV ? value_tidy_text(setting, value) : NULL;
+    if (!written)
         return store_set(config, place, value);
     g_autofree char *text = NULL;
-    if (expand_variables(&config->variables, value->text, setting->is_secret, &text) != ERRAND_OK)
+    if (expand_variables(&config->variables, written, setting->is_secret, &text) != ERRAND_OK)
         return fail_at(value->origin, place);
-    struct value expanded = *value;
-    expanded.text = text;
-    return store_set(config, place, &expanded);
+    g_autofree char *bare = variables_find_bare(&config->variables, written);
+    g_autofree char *path = bare ? place_path(place) : NULL;
+    if (bare)
+        g_ptr_array_add(config->warnings,
+                        g_strdup_printf("%s: $%s stays as it is; for the variable, write ${%s}",
+                                        path, bare, bare));
+    return store_set(config, place, &(struct value){text, NULL, value->origin, value->directory});
 }
 
 errand_config *errand_config_create(void) {
@@ -71,6 +80,7 @@ errand_config *errand_config_create(void) {
         config->by_name[scope] = g_hash_table_new(g_str_hash, g_str_equal);
     }
     config->paths = g_string_new(NULL);
+    config->warnings = g_ptr_array_new_with_free_func(g_free);
     variables_init(&config->variables);
     store_entry(config, &(struct place){.scope = SCOPE_TOP}, NULL);
     store_entry(config, &(struct place){.scope = SCOPE_EXECUTOR, .name = "default"}, NULL);
@@ -85,6 +95,7 @@ void errand_config_destroy(errand_config *config) {
         g_ptr_array_unref(config->entries[scope]);
     }
     g_string_free(config->paths, TRUE);
+    g_ptr_array_unref(config->warnings);
     variables_finish(&config->variables);
     g_free(config);
 }
@@ -122,30 +133,6 @@ const char *errand_config_get(const errand_config *config, const char *key) {
         return NULL;
     const struct entry *entry = g_hash_table_lookup(config->by_name[place.scope], place.name);
     return entry_text(entry ? entry : &(struct entry){.scope = place.scope}, place.key);
-}
-
-errand_status errand_config_set_variable(errand_config *config, const char *name,
-                                         const char *value) {
-    if (!config || !name || !value)
-        return errand_fail(ERRAND_INVALID, "a variable needs a config, a name and a value");
-    g_hash_table_insert(config->variables.given, g_strdup(name), g_strdup(value));
-    return ERRAND_OK;
-}
-
-errand_status errand_config_load_environment(errand_config *config) {
-    if (!config)
-        return errand_fail(ERRAND_INVALID, "there is no config to load the environment into");
-    for (const struct setting *setting = setting_table; setting->key; setting++) {
-        if (!setting->variable)
-            continue;
-        struct value value = {.origin = (char *)setting->variable};
-        value.text = (char *)variables_get(&config->variables, setting->variable);
-        struct place place = {.scope = SCOPE_TOP};
-        g_strlcpy(place.key, setting->key, sizeof place.key);
-        if (value.text && *value.text && store_set(config, &place, &value) != ERRAND_OK)
-            return ERRAND_INVALID;
-    }
-    return ERRAND_OK;
 }
 
 void errand_config_listen(errand_config *config, errand_level level, errand_listener listener,

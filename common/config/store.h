@@ -10,6 +10,7 @@ struct errand_config {
     GPtrArray *entries[SCOPE_COUNT]; /* in the order written; the top level is one, named "" */
     GHashTable *by_name[SCOPE_COUNT];
     struct variables variables;
+    GPtrArray *warnings;  /* about values as they were written, for errand_config_check() */
     GString *paths;       /* a line for each file that was read */
     bool shuns_schedules; /* errand_config_clear_schedules() was called */
     errand_listener listener;

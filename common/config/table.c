@@ -46,7 +46,7 @@ const struct setting setting_table[] = {
     {TOP("await-termination", TYPE_DURATION, await_termination_ms), .fallback = "30s",
      .variable = "ERRAND_AWAIT_TERMINATION"},
 
-    {TOP("kafka.brokers", TYPE_WORD, kafka.brokers), .fallback = "localhost:9092",
+    {TOP("kafka.brokers", TYPE_BROKERS, kafka.brokers), .fallback = "localhost:9092",
      .variable = "ERRAND_BROKERS"},
     {TOP("kafka.prefix", TYPE_TOPIC, kafka.prefix), .fallback = "errand.",
      .variable = "ERRAND_KAFKA_PREFIX"},

@@ -21,8 +21,9 @@ enum type {
     TYPE_NAME,
     TYPE_TOPIC,
     TYPE_URL,
-    TYPE_HEADER, /* one for each name that follows its key */
-    TYPE_ARGV,   /* the types before this one are strings */
+    TYPE_BROKERS, /* separated by commas, or a list */
+    TYPE_HEADER,  /* one for each name that follows its key */
+    TYPE_ARGV,    /* the types before this one are strings */
     TYPE_BOOLEAN,
     TYPE_CHOICE,
     TYPE_INTEGER,

@@ -10,6 +10,14 @@
 
 enum { TOPIC_MAX = 249 }; /* Kafka's limit */
 
+char *value_tidy_text(const struct setting *setting, const struct value *value) {
+    if (!value->text)
+        return setting->type == TYPE_BROKERS ? g_strjoinv(",", value->items) : NULL;
+    bool is_exact =
+        setting->type == TYPE_TEXT || setting->type == TYPE_PATH || setting->type == TYPE_ARGV;
+    return is_exact ? g_strdup(value->text) : g_strstrip(g_strdup(value->text));
+}
+
 static char *usual_text(const struct setting *setting, const struct value *value) {
     if (setting->type == TYPE_CHOICE)
         return usual_spelling(value->text);
@@ -35,6 +43,8 @@ void value_destroy(struct value *value) {
 }
 
 char *path_from(const char *directory, const char *path) {
+    if (g_str_has_prefix(path, "~/"))
+        return g_build_filename(g_get_home_dir(), path + 2, NULL);
     if (!directory || g_path_is_absolute(path))
         return g_strdup(path);
     return g_build_filename(directory, g_str_has_prefix(path, "./") ? path + 2 : path, NULL);
@@ -49,11 +59,32 @@ static errand_status check_topic(const char *text) {
                        quoted, TOPIC_MAX);
 }
 
+static errand_status check_path(const char *text) {
+    if (strpbrk(text, "\r\n"))
+        return errand_fail(ERRAND_INVALID, "the path has a line break in it");
+    if (strcmp(text, ":memory:") == 0)
+        return errand_fail(ERRAND_INVALID, "it must be a file; for none, use \"mode: memory\"");
+    if (strstr(text, "://") || g_str_has_prefix(text, "jdbc:"))
+        return errand_fail(ERRAND_INVALID, "it must be the path of a file, not a URL");
+    return ERRAND_OK;
+}
+
+static errand_status check_brokers(const char *text) {
+    bool is_bracketed = *text == '[' && g_str_has_suffix(text, "]") && strpbrk(text, ",.");
+    if (strpbrk(text, ";\"'") || is_bracketed)
+        return errand_fail(ERRAND_INVALID, "write the brokers as host:port,host:port");
+    return ERRAND_OK;
+}
+
 static errand_status check_text(const struct setting *setting, const char *text) {
     if (setting->type == TYPE_NAME)
         return name_check(strcmp(setting->key, "uses") == 0 ? "resource" : setting->key, text);
     if (setting->type == TYPE_TOPIC)
         return check_topic(text);
+    if (setting->type == TYPE_PATH)
+        return check_path(text);
+    if (setting->type == TYPE_BROKERS)
+        return check_brokers(text);
     if (setting->type == TYPE_HEADER)
         return header_check_value(text);
     const char *scheme = setting->type == TYPE_URL ? g_uri_peek_scheme(text) : "http";
@@ -70,6 +101,8 @@ static errand_status split_command(const char *text, char ***out) {
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(text, NULL, &words, NULL))
         return errand_fail(ERRAND_INVALID, "it is blank, or a quote is not closed");
+    if (*words[0] == '[' && words[0][1])
+        return errand_fail(ERRAND_INVALID, "this is one string, so write it without the [ and ]");
     for (char **word = words; *word; word++)
         if (g_strv_contains(operators, *word))
             return errand_fail(ERRAND_INVALID, "\"%s\" needs a shell: write [sh, -c, '...']",
@@ -90,7 +123,8 @@ static errand_status convert_argv(const struct value *value, char ***out) {
 static errand_status convert_integer(const struct setting *setting, const char *text, int *out) {
     bool may_be_unbounded = setting->type == TYPE_CAPACITY;
     int64_t number = ERRAND_UNBOUNDED;
-    if (!(may_be_unbounded && (strcmp(text, "unbounded") == 0 || strcmp(text, "-1") == 0)) &&
+    if (!(may_be_unbounded &&
+          (g_ascii_strcasecmp(text, "unbounded") == 0 || strcmp(text, "-1") == 0)) &&
         parse_integer(text, setting->min, setting->max, &number) != ERRAND_OK)
         return errand_fail(ERRAND_INVALID, "%s%s", errand_last_error(),
                            may_be_unbounded ? ", or \"unbounded\"" : "");
@@ -108,7 +142,7 @@ static errand_status convert_duration(const struct setting *setting, const char 
 
 static errand_status convert_bytes(const char *text, int64_t *out) {
     *out = INT64_MAX;
-    if (strcmp(text, "unbounded") != 0 && parse_size(text, out) != ERRAND_OK)
+    if (g_ascii_strcasecmp(text, "unbounded") != 0 && parse_size(text, out) != ERRAND_OK)
         return errand_fail(ERRAND_INVALID, "%s, or \"unbounded\"", errand_last_error());
     return *out > 0 ? ERRAND_OK
                     : errand_fail(ERRAND_INVALID, "it must be above zero, or \"unbounded\"");

@@ -10,6 +10,10 @@ struct value {
     char *directory; /* of the file that it came from; or NULL */
 };
 
+/* Its text without the white space around it, where that cannot be meant, and a list of brokers as
+ * text. NULL for any other list. Free it. */
+char *value_tidy_text(const struct setting *setting, const struct value *value);
+
 /* Copies a checked value as it should read back: a choice in its usual spelling, and a path joined
  * to the directory of its file. */
 struct value *value_copy(const struct setting *setting, const struct value *value);

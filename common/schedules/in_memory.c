@@ -68,8 +68,8 @@ errand_status check_queues_in_memory(struct backend *backend, const GPtrArray *s
             continue;
         g_autofree char *hint = suggest_hint(schedule->queue, (const char *const *)queues);
         status = errand_fail(ERRAND_INVALID,
-                             "schedules.%s: no handler of this process has the queue \"%s\", and "
-                             "memory mode has no other%s",
+                             "schedules.%s: no handler of this process has the queue \"%s\"%s, and "
+                             "memory mode has no other",
                              schedule->name, schedule->queue, hint);
     }
     return status;

@@ -16,7 +16,7 @@ static char *hint_for(const char *name) {
     g_autofree char *path = tzdata_path("zone.tab");
     g_autofree char *table = NULL;
     if (!g_file_get_contents(path, &table, NULL, NULL))
-        return g_strdup("; tzdata is not installed");
+        return g_strdup(" (tzdata is not installed)");
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_ptr_array_add(names, "UTC");
     for (char *rest = table, *line; (line = strsep(&rest, "\n"));)
@@ -39,8 +39,8 @@ errand_status zone_find(const char *name, GTimeZone **out) {
     g_autofree char *quoted = format_quoted(name);
     g_autofree char *hint = hint_for(name);
     return errand_fail(ERRAND_INVALID,
-                       "unknown time zone %s (use a name from tzdata, such as Asia/Seoul)%s",
-                       quoted, hint);
+                       "unknown time zone %s%s; use a name from tzdata, such as Asia/Seoul", quoted,
+                       hint);
 }
 
 static int interval_at(GTimeZone *zone, int64_t time) {

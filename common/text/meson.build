@@ -1,5 +1,5 @@
 liberrand_text = static_library('errand-text',
-  files('digest.c', 'format.c', 'json.c', 'parse.c', 'suggest.c', 'trace.c'),
+  files('amounts.c', 'digest.c', 'format.c', 'json.c', 'parse.c', 'suggest.c', 'trace.c'),
   include_directories: private_include,
   dependencies: glib,
   gnu_symbol_visibility: 'hidden',

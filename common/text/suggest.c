@@ -2,7 +2,6 @@
 
 #include "text/format.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 /* Longer words are compared by their start. */
@@ -39,7 +38,7 @@ static size_t distance(const char *a, const char *b) {
 
 const char *suggest_nearest(const char *typed, const char *const *words) {
     const char *nearest = NULL;
-    size_t least = SIZE_MAX;
+    size_t least = (strlen(typed) + 2) / 3 + 1;
     for (; *words; words++) {
         size_t edits = distance(typed, *words);
         if (edits < least) {
@@ -50,10 +49,15 @@ const char *suggest_nearest(const char *typed, const char *const *words) {
     return nearest;
 }
 
+bool suggest_is_slip(const char *typed, const char *word) {
+    return strcmp(typed, word) != 0 && strlen(word) >= 4 && strlen(word) < WORD_MAX &&
+           count_edits(typed, word) <= 1;
+}
+
 char *suggest_hint(const char *typed, const char *const *words) {
     const char *nearest = suggest_nearest(typed, words);
-    if (!nearest || distance(typed, nearest) > (strlen(typed) + 2) / 3)
+    if (!nearest)
         return g_strdup("");
     g_autofree char *quoted = format_quoted(nearest);
-    return g_strdup_printf("; did you mean %s?", quoted);
+    return g_strdup_printf(" (did you mean %s?)", quoted);
 }

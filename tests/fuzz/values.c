@@ -1,4 +1,4 @@
-/* Durations, rates and times. */
+/* Durations, rates, sizes and times. */
 #include "fuzz.h"
 #include "job/job.h"
 #include "text/format.h"
@@ -15,6 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     if (!parse_rate(text, &count, &ms))
         REQUIRE(count > 0 && ms > 0);
+    if (!parse_size(text, &count))
+        REQUIRE(count >= 0);
     if (!parse_time(text, &ms))
         g_free(format_time(ms));
     return 0;

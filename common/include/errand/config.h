@@ -52,7 +52,8 @@ typedef void (*errand_warning_visitor)(const char *warning, void *context);
 ERRAND_API errand_status errand_config_check(const errand_config *config,
                                              errand_warning_visitor warn, void *context);
 
-/* Also fails if a handler's program or plugin is not on this machine, or its URL is malformed. */
+/* Also fails if a handler's program or plugin is not on this machine, or its URL is malformed, or
+ * in memory mode none has a schedule's queue. */
 ERRAND_API errand_status errand_config_check_handlers(const errand_config *config);
 
 typedef struct errand_configured_handler {

@@ -1,12 +1,9 @@
-foreach topic : ['cron', 'settings', 'text']
+foreach topic : ['cron', 'near_misses', 'plan', 'secrets', 'settings', 'text']
   test('config-' + topic,
     executable(topic, topic + '.c', dependencies: [cmocka, errand_private_dep]),
     suite: 'config',
   )
 endforeach
-
-test('config-plan', executable('plan', 'plan.c', dependencies: [cmocka, errand_private_dep]),
-  suite: 'config')
 
 history = executable('history', 'history.c', '../../conformance/rig.c',
   dependencies: [cmocka, errand_private_dep])

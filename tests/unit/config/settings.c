@@ -1,47 +1,4 @@
-#include "checks.h"
-#include "config/config.h"
-
-#include <unistd.h>
-
-struct fixture {
-    char *folder, *path;
-    errand_config *config;
-    struct settings *settings;
-};
-
-static int set_up(void **state) {
-    struct fixture *f = *state = g_new0(struct fixture, 1);
-    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
-    f->folder = realpath(folder, NULL);
-    f->path = g_build_filename(f->folder, "errand.yaml", NULL);
-    return 0;
-}
-
-static int tear_down(void **state) {
-    struct fixture *f = *state;
-    settings_destroy(f->settings);
-    errand_config_destroy(f->config);
-    unlink(f->path);
-    rmdir(f->folder);
-    g_free(f->path);
-    free(f->folder);
-    g_free(f);
-    return 0;
-}
-
-static errand_status build(struct fixture *f) {
-    settings_destroy(g_steal_pointer(&f->settings));
-    return settings_create(f->config, &f->settings);
-}
-
-static errand_status load(struct fixture *f, const char *yaml) {
-    unlink(f->path);
-    assert_true(g_file_set_contents_full(f->path, yaml, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-    errand_config_destroy(f->config);
-    f->config = errand_config_create();
-    errand_status status = errand_config_load(f->config, f->path);
-    return status == ERRAND_OK ? build(f) : status;
-}
+#include "fixture.h"
 
 static const errand_executor_options *pool_of(struct fixture *f, const char *handler) {
     return &settings_handler(f->settings, handler)->executor->options;
@@ -59,6 +16,43 @@ static void the_defaults_are_sqlite_and_a_bounded_pool(void **state) {
     assert_int_equal(handler->executor->options.max_pool_size, 8);
     assert_int_equal(handler->executor->options.queue_capacity, 10000);
     assert_false(handler->executor->rejection_is_set);
+}
+
+static void attempts_and_timeouts_depend_on_the_mode_and_the_kind(void **state) {
+    struct fixture *f = *state;
+    assert_ok(load(f, "handlers: {url: {url: 'http://x'}, command: {command: [cat]},\n"
+                      "  set: {url: 'http://x', timeout: 0, max-attempts: 7}}"));
+    const char *const modes[] = {"sqlite", "kafka", "memory"};
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+        assert_ok(errand_config_set(f->config, "mode", modes[i]));
+        assert_ok(build(f));
+        assert_int_equal(settings_handler(f->settings, "url")->max_attempts, i < 2 ? 25 : 5);
+        assert_int_equal(settings_handler(f->settings, "set")->max_attempts, 7);
+    }
+    assert_int_equal(settings_handler(f->settings, "url")->timeout_ms, 300000);
+    assert_int_equal(settings_handler(f->settings, "command")->timeout_ms, 0);
+    assert_int_equal(settings_handler(f->settings, "set")->timeout_ms, 0);
+}
+
+static void an_executor_is_written_borrowed_or_the_default(void **state) {
+    struct fixture *f = *state;
+    errand_executor *own = NULL;
+    errand_executor_options options = errand_executor_cached(3);
+    assert_ok(errand_executor_create(&options, &own));
+    assert_ok(errand_executor_register(own, "own"));
+    assert_ok(load(f, "executors: {a: {queue-bytes: 1GB}, b: {queue-bytes: Unbounded}, c: {}}\n"
+                      "handlers: {a: {executor: a}, b: {executor: b}, c: {executor: c}, d: {},\n"
+                      "  e: {executor: own}, f: {executor: own}}"));
+    errand_executor_destroy(own);
+    const struct executor_settings *of[6];
+    for (size_t i = 0; i < G_N_ELEMENTS(of); i++) {
+        of[i] = ((struct handler_settings *)f->settings->handlers->pdata[i])->executor;
+        assert_int_equal(of[i]->is_written, i < 3);
+        assert_int_equal(of[i]->is_borrowed, i > 3);
+        assert_int_equal(of[i]->queue_bytes, i == 0 ? 1 << 30 : i == 1 ? INT64_MAX : 256 << 20);
+    }
+    assert_true(of[4] == of[5] && of[4]->options.max_pool_size == 3);
+    assert_invalid(build(f), "no \"own\" under executors");
 }
 
 static void values_reach_their_fields_in_any_spelling(void **state) {
@@ -182,22 +176,6 @@ static void mistakes_are_refused_with_their_line(void **state) {
         assert_invalid(load(*state, cases[i][0]), cases[i][1]);
 }
 
-static void messages_never_quote_a_secret(void **state) {
-    const char *const cases[] = {
-        "handlers: {a: {url: 'ftp://me:hunter2@x'}}",
-        "http: {token:hunter2}",
-        "http: {token: [hunter2]}",
-        "http: hunter2",
-        "http: {token: '${hunter2'}",
-        "kafka: {properties: {sasl.password=hunter2}}",
-        "kafka: {properties: {sasl.password: \"hunter2}}",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        assert_invalid(load(*state, cases[i]), ":1: ");
-        assert_null(strstr(errand_last_error(), "hunter2"));
-    }
-}
-
 static void oversized_documents_are_refused(void **state) {
     g_autofree char *deep = g_strnfill(500000, '[');
     assert_invalid(load(*state, deep), "nested deeper");
@@ -256,11 +234,11 @@ static void misuse_is_no_crash(void **state) {
     errand_config_listen(NULL, ERRAND_LEVEL_INFO, NULL, NULL);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_defaults_are_sqlite_and_a_bounded_pool),
+        TEST(attempts_and_timeouts_depend_on_the_mode_and_the_kind),
+        TEST(an_executor_is_written_borrowed_or_the_default),
         TEST(values_reach_their_fields_in_any_spelling),
         TEST(one_pool_size_alone_moves_the_other),
         TEST(dotted_keys_find_names_that_hold_dots),
@@ -268,7 +246,6 @@ int main(void) {
         TEST(paths_start_from_the_file_that_holds_them),
         TEST(a_merge_gives_defaults_that_may_be_overridden),
         TEST(mistakes_are_refused_with_their_line),
-        TEST(messages_never_quote_a_secret),
         TEST(oversized_documents_are_refused),
         TEST(check_warns_of_sizes_that_cannot_take_effect),
         TEST(schedules_are_listed_with_their_next_runs),

@@ -16,7 +16,13 @@ static void durations_take_units_fractions_and_sums(void **state) {
     assert_int_equal(duration_of("1.5s"), 1500);
     assert_int_equal(duration_of("1h 30m"), 5400000);
     assert_int_equal(duration_of("2w"), 14 * 86400000);
-    const char *const bad[] = {"", "10", "-1s", "1e3s", "1.2.3s", "s", "1M", "1s.", "0x10s"};
+    const char *const minute[] = {"1min",         "1 Minute", "60 secs", "60S",
+                                  "60000 millis", "PT1M",     "pt60s"};
+    for (size_t i = 0; i < G_N_ELEMENTS(minute); i++)
+        assert_int_equal(duration_of(minute[i]), 60000);
+    assert_int_equal(duration_of("P1DT1H"), duration_of("1 day 1 hr"));
+    const char *const bad[] = {"",      "10",  "-1s", "1e3s", "1.2.3s", "s",       "1M",   "1s.",
+                               "0x10s", "P1M", "p1m", "P",    "PT",     "1 month", "1mss", "1,5s"};
     int64_t ms;
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
         assert_invalid(parse_duration(bad[i], &ms), "is not a duration");
@@ -40,9 +46,28 @@ static void rates_have_a_count_and_a_period(void **state) {
     assert_true(count == 100 && per_ms == 1000);
     assert_ok(parse_rate("3 / 10m", &count, &per_ms));
     assert_true(count == 3 && per_ms == 600000);
+    const char *const each_minute[] = {"100/min", "100/minute", "100 per minute", "100/60 sec"};
+    for (size_t i = 0; i < G_N_ELEMENTS(each_minute); i++) {
+        assert_ok(parse_rate(each_minute[i], &count, &per_ms));
+        assert_true(count == 100 && per_ms == 60000);
+    }
     const char *const bad[] = {"", "100", "0/s", "1/0", "1/", "1.5/s", "1/9999d"};
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
         assert_invalid(parse_rate(bad[i], &count, &per_ms), "is not a rate");
+}
+
+static void sizes_need_a_unit(void **state) {
+    (void)state;
+    int64_t bytes = 0;
+    const char *const same[] = {"1536KB", "1.5 MiB", "1.5m", "1.5Mi", "1572864B"};
+    for (size_t i = 0; i < G_N_ELEMENTS(same); i++) {
+        assert_ok(parse_size(same[i], &bytes));
+        assert_int_equal(bytes, 1572864);
+    }
+    const char *const bad[] = {"", "256", "MB", "-1MB", "1,5MB", "1 MBit"};
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+        assert_invalid(parse_size(bad[i], &bytes), "is not a size");
+    assert_invalid(parse_size("99999999999999999999TB", &bytes), "over the limit");
 }
 
 static void times_need_a_zone_and_print_in_utc(void **state) {
@@ -50,6 +75,13 @@ static void times_need_a_zone_and_print_in_utc(void **state) {
     int64_t ms = 0;
     assert_ok(parse_time("2030-01-31T09:00:00.250+09:00", &ms));
     assert_made(format_time(ms), "2030-01-31T00:00:00.250Z");
+    const char *const same[] = {"2030-01-31 09:00+09:00", "2030-01-31 09:00:00 +0900",
+                                "2030-01-31t00:00z", "2030-01-31 00:00 UTC"};
+    for (size_t i = 0; i < G_N_ELEMENTS(same); i++) {
+        assert_ok(parse_time(same[i], &ms));
+        assert_made(format_time(ms), "2030-01-31T00:00:00.000Z");
+    }
+    assert_invalid(parse_time("2030-01-31T09:00:00 09:00", &ms), "with a zone");
     assert_made(format_time(-1), "1969-12-31T23:59:59.999Z");
     assert_invalid(parse_time("2030-01-31T09:00:00", &ms), "with a zone");
     assert_invalid(parse_time("2030-02-30T09:00:00Z", &ms), "ISO 8601");
@@ -77,10 +109,11 @@ static void json_strings_are_valid_whatever_the_bytes(void **state) {
 static void only_a_close_word_is_hinted(void **state) {
     (void)state;
     const char *const words[] = {"list", "status", "max-attempts", NULL};
-    assert_made(suggest_hint("stauts", words), "; did you mean \"status\"?");
-    assert_made(suggest_hint("attempts", words), "; did you mean \"max-attempts\"?");
+    assert_made(suggest_hint("stauts", words), " (did you mean \"status\"?)");
+    assert_made(suggest_hint("attempts", words), " (did you mean \"max-attempts\"?)");
     assert_made(suggest_hint("frobnicate", words), "");
-    assert_string_equal(suggest_nearest("lxxx", words), "list");
+    assert_null(suggest_nearest("lxxx", words));
+    assert_true(suggest_is_slip("Satus", "status") && !suggest_is_slip("status", "status"));
 }
 
 int main(void) {
@@ -88,6 +121,7 @@ int main(void) {
         cmocka_unit_test(durations_take_units_fractions_and_sums),
         cmocka_unit_test(durations_print_their_two_largest_units),
         cmocka_unit_test(rates_have_a_count_and_a_period),
+        cmocka_unit_test(sizes_need_a_unit),
         cmocka_unit_test(times_need_a_zone_and_print_in_utc),
         cmocka_unit_test(safe_text_cannot_act_on_a_terminal),
         cmocka_unit_test(json_strings_are_valid_whatever_the_bytes),
