@@ -3,6 +3,8 @@
 
 #include "backends/sqlite/file/board.h"
 
+#include <errand/backup.h>
+
 #include <glib/gstdio.h>
 #include <sqlite3.h>
 #include <string.h>
@@ -244,10 +246,50 @@ static void a_suspect_that_waits_for_its_rate_holds_up_no_other_handler(void **s
     assert_string_equal(rig_order(rig), "first,mail,mail,suspect,next");
 }
 
+static errand_status submit_through(struct rig *rig, sqlite3 *own) {
+    sqlite3_busy_timeout(own, PATIENCE_MS);
+    assert_int_equal(sqlite3_exec(own, "BEGIN IMMEDIATE", NULL, NULL, NULL), SQLITE_OK);
+    errand_status status =
+        errand_submit_in_transaction(rig->e, own, &(errand_request){.queue = "work"}, 1, NULL);
+    sqlite3_exec(own, "COMMIT", NULL, NULL, NULL);
+    return status;
+}
+
+static void a_program_restores_the_store_that_it_has_open(void **state) {
+    struct rig *rig = *state;
+    g_autofree char *copy = g_build_filename(rig->directory, "copy.db", NULL);
+    errand_backup_info info;
+    rig_open(rig, "work");
+    submit(rig, "kept");
+    assert_ok(errand_backup(rig->e, copy, &info));
+    assert_int_equal(info.unfinished, 1);
+    sqlite3 *own;
+    sqlite3_open(rig->db, &own);
+    assert_ok(submit_through(rig, own));
+
+    assert_ok(errand_restore(rig->config, copy, &info));
+    assert_true(info.kept_old_store);
+    assert_int_equal(submit_through(rig, own), ERRAND_UNAVAILABLE);
+    assert_contains(errand_last_error(), "open it again");
+    sqlite3_close(own);
+    sqlite3_open(rig->db, &own);
+    assert_ok(submit_through(rig, own));
+    sqlite3_close(own);
+    assert_ok(errand_run_until_empty(rig->e));
+    assert_int_equal(rig_run_count(rig), 2);
+
+    assert_int_equal(errand_backup(rig->e, "", NULL), ERRAND_INVALID);
+    rig_configure(rig, "mode=memory");
+    rig_open(rig, "");
+    assert_int_equal(errand_backup(rig->e, copy, NULL), ERRAND_UNSUPPORTED);
+    assert_int_equal(errand_restore(rig->config, copy, NULL), ERRAND_UNSUPPORTED);
+}
+
 int test_sqlite_file(void) {
     const struct CMUnitTest sqlite_file[] = {
         rig_test(foreign_and_newer_files_are_refused_untouched),
         rig_test(the_files_are_private),
+        rig_test(a_program_restores_the_store_that_it_has_open),
         rig_test(pruning_keeps_what_any_handler_still_needs_and_reuses_no_id),
         rig_test(a_worker_that_was_given_up_cannot_overwrite_its_successor),
         rig_test(a_silent_worker_is_given_up_though_the_others_keep_restarting),

@@ -58,34 +58,6 @@ static errand_status ping(struct backend *backend) {
     return store_commit(&store->casual, &change);
 }
 
-/* Removed jobs are pruned by workers, in time. On a full disk that cannot wait. */
-static errand_status give_space_back(struct store *store) {
-    errand_status status = ERRAND_OK;
-    for (bool more = true; more && !status;) {
-        struct change change;
-        status =
-            store_begin_write(store, &store->casual, clock_steady_ms() + LOCK_WAIT_MS, &change);
-        if (status)
-            break;
-        more = change.db->is_cramped && prune(&change, store->base.settings->keep_ms);
-        status = store_commit(&store->casual, &change);
-    }
-    return status;
-}
-
-static errand_status control(struct backend *backend, errand_action action,
-                             const errand_filter *filter, int64_t *count) {
-    struct store *store = (struct store *)backend;
-    if (filter->dry_run || (action != ERRAND_ACTION_DELETE && action != ERRAND_ACTION_FORGET))
-        return sqlite_control(backend, action, filter, count);
-    store->file.cleanups++;
-    errand_status status = sqlite_control(backend, action, filter, count);
-    if (!status)
-        status = give_space_back(store);
-    store->file.cleanups--;
-    return status;
-}
-
 static void close_shared(struct shared_db *shared) {
     db_close(&shared->db);
     pthread_mutex_destroy(&shared->lock);
@@ -114,7 +86,7 @@ static const struct backend_ops ops = {
     .stats = sqlite_stats,
     .workers = sqlite_workers,
     .find = sqlite_find,
-    .control = control,
+    .control = sqlite_control_with_cleanup,
     .ping = ping,
     .backup = sqlite_backup,
     .close_group = sqlite_close_group,

@@ -1,4 +1,4 @@
-errand_sources += files('backend.c')
+errand_sources += files('backend.c', 'cleanup.c')
 errand_dependencies += sqlite
 
 subdir('file')

@@ -59,3 +59,7 @@ errand_status sqlite_find(struct backend *backend, const errand_filter *filter,
                           errand_job_visitor visit, void *context, errand_page *page);
 errand_status sqlite_control(struct backend *backend, errand_action action,
                              const errand_filter *filter, int64_t *count);
+
+/* cleanup.c: the same, and on a full disk it gives the space of deleted jobs back at once. */
+errand_status sqlite_control_with_cleanup(struct backend *backend, errand_action action,
+                                          const errand_filter *filter, int64_t *count);

@@ -5,15 +5,19 @@ import os
 
 import pytest
 
-from support import lines
+from support import lines, need
 from support.store import recording, sql, start_working, stored_ids
 
 
-@pytest.fixture
-def disk(mount, errand, tmp_path_factory):
-    """The store is on 8 MB of its own."""
+@pytest.fixture(params=["tmpfs", "ext4"])
+def disk(request, mount, errand, tmp_path_factory):
+    """The store is on 8 MB of its own. ext4 keeps some of that for root."""
     folder = tmp_path_factory.mktemp("disk")
-    mount("-t", "tmpfs", "-o", "size=8m", "none", folder)
+    if request.param == "ext4":
+        errand.run(need("mkfs.ext4"), "-m", "10", "-b", "4096", "-O", "^has_journal", "image", "8M")
+        mount("-o", "loop", errand.dir / "image", folder)
+    else:
+        mount("-t", "tmpfs", "-o", "size=8m", "none", folder)
     errand.db = folder / "errand.db"
     recording(errand, db=errand.db)
     return folder
@@ -26,7 +30,7 @@ def fill_with_rubbish(disk):
     assert os.statvfs(disk).f_bavail == 0
 
 
-def fill_with_jobs(errand, size=1000, batches=(500, 50, 5)):
+def fill_with_jobs(errand, size=1000, batches=(800, 80, 8)):
     ids = []
     for batch in batches:
         path = errand.write("jobs.txt", f"{'x' * size}\n" * batch)
@@ -37,12 +41,11 @@ def fill_with_jobs(errand, size=1000, batches=(500, 50, 5)):
     return ids
 
 
-@pytest.mark.parametrize("also_rubbish", [False, True])
-def test_a_backlog_that_filled_the_disk_is_drained_and_deleted(errand, disk, also_rubbish):
-    for _ in range(2):
+def test_a_backlog_that_filled_the_disk_is_drained_and_deleted(errand, disk):
+    for also_rubbish in (False, True):
         ids = fill_with_jobs(errand)
         assert len(ids) > 3000
-        if also_rubbish and not (disk / "rubbish").exists():
+        if also_rubbish:
             fill_with_rubbish(disk)
         assert stored_ids(errand) == set(ids)
         errand.drain()
@@ -61,6 +64,14 @@ def test_with_no_worker_a_delete_makes_room_for_submits(errand, disk):
     errand.worker("delete", *ids[::2])
     job = errand.submit("h", "x" * 3000)
     assert stored_ids(errand) == {*ids[1::2], job}
+
+
+def test_scattered_jobs_can_be_deleted(errand, disk):
+    errand.submit_many("h", [f"{word:.<100}" for word in ["keep"] + ["drop"] * 5] * 4000)
+    fill_with_rubbish(disk)
+    assert errand.worker("delete", "--all", "--contains", "drop", "--json").json()["count"] == 20000
+    assert sql(errand.db, "SELECT count(*) FROM errand_jobs") == [4000]
+    errand.submit_many("h", range(1000))
 
 
 def test_a_worker_whose_results_fill_the_disk_waits_for_a_delete_and_goes_on(errand, disk):

@@ -51,9 +51,10 @@ def test_a_copy_that_is_put_beside_an_old_log_is_read_without_it(errand, kind, h
     assert stored_ids(errand) == set(ids)
 
 
-@pytest.mark.parametrize("how", ["touched", "copied over itself", "moved with its folder"])
+@pytest.mark.parametrize("how", ["touched", "torn", "copied over itself", "moved with its folder"])
 def test_a_log_that_does_belong_is_kept(errand, make_errand, how):
     errand.submit("h", "x")
+    [page] = sql(errand.db, "SELECT rootpage FROM sqlite_schema WHERE name = 'errand_jobs'")
     stream = Stream(errand)
     for _ in range(2):
         stream.submit("checkpointed by another program")
@@ -62,6 +63,10 @@ def test_a_log_that_does_belong_is_kept(errand, make_errand, how):
     stream.process.kill()
     if how == "touched":
         errand.db.touch()
+    elif how == "torn":  # as by power loss while a checkpoint writes the page of the jobs
+        with errand.db.open("r+b") as file:
+            file.seek(page * 4096 - 512)
+            file.write(bytes(512))
     elif how == "copied over itself":
         os.rename(shutil.copy(errand.db, errand.dir / "same.db"), errand.db)
     else:
@@ -184,6 +189,19 @@ def test_a_symbolic_link_is_followed_and_a_hard_link_refused(errand):
     refused = errand.producer("h", "x", "--db", "hard.db", expect=2)
     assert "hard link" in refused.stderr and not refused.stdout
     assert stored_ids(errand) == ids
+
+
+@pytest.mark.parametrize("was_link", [False, True])
+def test_a_path_that_comes_to_lead_to_another_store_takes_no_job(errand, was_link):
+    errand.submit("h", "x", "--db", "other.db")
+    if was_link:
+        errand.db.symlink_to(errand.write("first.db", ""))
+    stream = Stream(errand)
+    stream.submit("first")
+    (errand.dir / "link").symlink_to("other.db")
+    (errand.dir / "link").rename(errand.db)
+    assert stream.submit("second") is None
+    assert "symbolic link; restart" in stream.process.stderr
 
 
 def test_a_file_is_refused_if_it_is_mounted_without_its_folder(errand, mount, tmp_path_factory):

@@ -41,6 +41,7 @@ struct board_file {
     _Atomic uint64_t database;   /* the inode id of the file that was last opened under this name */
     _Atomic int64_t grace_until; /* see board_give_grace() */
     atomic_bool is_replaced;     /* its worker rows are from another time, and must be ended */
+    atomic_bool has_hit_limit;   /* a write found no room on a disk that has some; see space.h */
 
     /* See fingerprint.h. */
     _Atomic uint64_t known_stamp, salt, checksum;

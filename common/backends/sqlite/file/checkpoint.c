@@ -45,7 +45,8 @@ static struct copying copy(struct db *db, int mode) {
         db->board->failed_syncs++;
     bool holds_up_writers = db->guard && db->guard->writing;
     if (db->file)
-        fingerprint_after_checkpoint(db, stamp, pages.copied, pages.copied == pages.logged && !holds_up_writers);
+        fingerprint_after_checkpoint(db, stamp, pages.copied,
+                                     pages.copied == pages.logged && !holds_up_writers);
     suspension_allow();
     return pages;
 }

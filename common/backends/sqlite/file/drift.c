@@ -3,6 +3,9 @@
 #include "backends/sqlite/file/fingerprint.h"
 #include "job/clock.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 /* Commits to a log that was removed are saved once that is noticed (follow.c), and nobody new joins
  * until then (side_files.h). So these files need not be looked at for every commit. */
 enum { LOG_CHECK_MS = 1, FULL_CHECK_MS = 100 };
@@ -26,10 +29,17 @@ static bool is_due(_Atomic int64_t *next_ms, int64_t now_ms, int64_t interval_ms
     return true;
 }
 
+bool drift_is_relinked(const struct file *file) {
+    g_autofree char *now = realpath(file->linked_path ? file->linked_path : file->path, NULL);
+    return now && strcmp(now, file->path) != 0;
+}
+
 static enum drift find(struct file *file, const struct db *db, bool thorough) {
     struct inode database = inode_look(file->path);
     if (database.id != file->database_id)
         return DRIFT_MOVED;
+    if (file->linked_path && inode_id(file->linked_path) != database.id && drift_is_relinked(file))
+        return DRIFT_RELINKED;
     file->seen_size = database.size;
     enum drift drift = find_in_content(file, db, database);
     if (drift == DRIFT_OVERWRITTEN)
@@ -40,7 +50,8 @@ static enum drift find(struct file *file, const struct db *db, bool thorough) {
     if ((checks_log && inode_id(file->log_path) != file->log_id) ||
         (checks_all && inode_id(file->index_path) != file->index_id))
         return DRIFT_SIDE_FILES;
-    return !drift && checks_all && inode_id(file->board_path) != file->board.id ? DRIFT_BOARD : drift;
+    return !drift && checks_all && inode_id(file->board_path) != file->board.id ? DRIFT_BOARD
+                                                                                : drift;
 }
 
 enum drift drift_find(struct file *file, const struct db *db, bool thorough) {

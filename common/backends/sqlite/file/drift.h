@@ -8,5 +8,8 @@
  * file->drift, for follow.h to act on. */
 enum drift drift_find(struct file *file, const struct db *db, bool thorough);
 
+/* Whether the path that was given now leads to a file of another name. That is not followed. */
+bool drift_is_relinked(const struct file *file);
+
 /* Opens a further connection to the files that `file` has. ERRAND_REJECTED if they have drifted. */
 errand_status drift_open_same(struct file *file, struct db *db);

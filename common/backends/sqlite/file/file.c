@@ -58,6 +58,12 @@ errand_status file_open(struct file *file, const struct settings *settings, stru
     errand_status status = location_check(settings->db);
     if (status || (status = enlist(file, settings->db)))
         return status;
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *plain = g_canonicalize_filename(settings->db, folder);
+    if (strcmp(plain, file->path) != 0)
+        file->linked_path = g_path_is_absolute(settings->db)
+                                ? g_strdup(settings->db)
+                                : g_build_filename(folder, settings->db, NULL);
     file->log_path = g_strconcat(file->path, "-wal", NULL);
     file->index_path = g_strconcat(file->path, "-shm", NULL);
     file->board_path = g_strconcat(file->path, "-errand", NULL);
@@ -86,6 +92,7 @@ void file_close(struct file *file) {
     pthread_mutex_unlock(&open_files_lock);
     pthread_cond_destroy(&file->released);
     pthread_mutex_destroy(&file->lock);
+    g_free(file->linked_path);
     g_free(file->log_path);
     g_free(file->index_path);
     g_free(file->board_path);

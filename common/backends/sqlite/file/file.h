@@ -12,12 +12,14 @@ enum drift {
     DRIFT_BOARD,       /* the board was removed or replaced */
     DRIFT_CACHE,       /* another program wrote to the database while the log was empty */
     DRIFT_SIDE_FILES,  /* the log or its index was removed or replaced */
+    DRIFT_RELINKED,    /* a symbolic link on the way leads to another store */
     DRIFT_MOVED,       /* the path leads to another file, or to none */
     DRIFT_OVERWRITTEN, /* the same file has other content */
 };
 
 struct file {
-    char *path; /* absolute, with links resolved */
+    char *path;        /* absolute, with links resolved */
+    char *linked_path; /* absolute, as it was given; NULL if that is the same */
     char *log_path, *index_path, *board_path;
     const struct settings *settings;
     struct board board;

@@ -65,6 +65,11 @@ static errand_status detach(struct file *file, enum drift drift) {
 
 /* Under the lock. */
 static errand_status catch_up(struct file *file) {
+    if (drift_is_relinked(file))
+        return errand_fail(ERRAND_UNAVAILABLE,
+                           "%s now leads to another file, through a symbolic link; restart this "
+                           "program to use that one",
+                           file->linked_path ? file->linked_path : file->path);
     int64_t give_up_ms = clock_steady_ms() + RELEASE_WAIT_MS;
     while (file->drift > DRIFT_BOARD && file->holds > 0)
         if (!cond_wait_until(&file->released, &file->lock, give_up_ms))
@@ -138,7 +143,7 @@ void follow_finish(struct file *file) {
     enum drift drift = file->first->is_connected ? drift_find(file, file->first, true) : DRIFT_NONE;
     if (drift == DRIFT_MOVED || drift == DRIFT_SIDE_FILES)
         rescue_log(file);
-    disconnect_all(file, drift <= DRIFT_CACHE);
+    disconnect_all(file, drift <= DRIFT_CACHE || drift == DRIFT_RELINKED);
     g_slist_free(g_steal_pointer(&file->connections));
     file->first->file = NULL;
 }

@@ -36,6 +36,8 @@ errand_status side_files_remove(struct file *file, uint64_t database_id, const c
     struct board_file *board = file->board.shared;
     if (board)
         board->is_replaced = true;
+    g_autofree char *journal = g_strconcat(file->path, "-journal", NULL);
+    unlink(journal); /* left by a process that was killed while it gave the old file a log */
     if ((unlink(file->index_path) != 0 && errno != ENOENT) ||
         ((log_copy ? rename(file->log_path, log_copy) : unlink(file->log_path)) != 0 &&
          errno != ENOENT))

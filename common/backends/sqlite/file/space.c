@@ -20,10 +20,26 @@ enum {
     RECHECK_MS = 5,   /* too short a time to fill what NEARLY_FULL leaves */
 };
 
-static int64_t free_bytes(const struct file *file) {
+static bool can_allocate(const struct file *file, int64_t bytes, bool otherwise) {
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return otherwise;
+    bool can = bytes == 0 || posix_fallocate(fd, 0, bytes) == 0;
+    close(fd);
+    return can;
+}
+
+/* The disk's figures show neither a user's quota, nor what is left of the blocks kept for root. */
+static bool has_free(const struct file *file, int64_t bytes) {
     struct statvfs disk;
-    bool is_known = fstatvfs(file->board.fd, &disk) == 0 && disk.f_blocks > 0;
-    return is_known ? (int64_t)(disk.f_bavail * disk.f_frsize) : INT64_MAX;
+    if (fstatvfs(file->board.fd, &disk) != 0 || disk.f_blocks == 0)
+        return true;
+    bool is_available = (int64_t)(disk.f_bavail * disk.f_frsize) >= bytes;
+    bool is_doubtful = is_available ? file->board.shared->has_hit_limit
+                                    : (int64_t)(disk.f_bfree * disk.f_frsize) >= bytes &&
+                                          bytes < NEARLY_FULL && geteuid() == 0;
+    return is_doubtful ? can_allocate(file, bytes, is_available) : is_available;
 }
 
 static int64_t reserve_held(const struct file *file) {
@@ -41,14 +57,21 @@ static bool cut_reserve(const struct file *file, int64_t size) {
     return ftruncate(file->board.fd, (off_t)sizeof(struct board_file) + size) == 0;
 }
 
-bool space_make_room(struct file *file) {
-    int64_t room = free_bytes(file), held = reserve_held(file), wanted = reserve_wanted(file);
-    if (room < WORK_ROOM && held > 0)
-        cut_reserve(file, 0);
-    else if (held < wanted && room - (wanted - held) >= 2 * (int64_t)WORK_ROOM &&
-             posix_fallocate(file->board.fd, sizeof(struct board_file), wanted) != 0)
+static void fill_reserve(const struct file *file, int64_t held, int64_t wanted) {
+    if (posix_fallocate(file->board.fd, sizeof(struct board_file), wanted) == 0)
+        file->board.shared->has_hit_limit = false;
+    else
         cut_reserve(file, held);
-    return room < NEARLY_FULL;
+}
+
+bool space_make_room(struct file *file) {
+    bool is_cramped = file->board.shared->has_hit_limit || !has_free(file, NEARLY_FULL);
+    int64_t held = reserve_held(file), wanted = reserve_wanted(file);
+    if (is_cramped && held > 0 && !has_free(file, WORK_ROOM))
+        cut_reserve(file, 0);
+    else if (held < wanted && has_free(file, wanted - held + 2 * (int64_t)WORK_ROOM))
+        fill_reserve(file, held, wanted);
+    return is_cramped;
 }
 
 void space_begin(struct db *db) {
@@ -66,7 +89,7 @@ void space_begin(struct db *db) {
 /* A new page takes room twice: in the log, and then in the database. */
 static bool has_room(struct db *db, int64_t pages, int64_t margin) {
     int64_t growth = pages * db_execute(db, "PRAGMA page_size") - inode_look(db->path).size;
-    return free_bytes(db->file) - 2 * MAX(growth, 0) >= margin;
+    return has_free(db->file, 2 * MAX(growth, 0) + margin);
 }
 
 static bool may_commit(struct db *db) {
@@ -89,13 +112,14 @@ void space_check(struct db *db) {
 }
 
 bool space_is_wanted_from_log(const struct db *db) {
-    return db->is_cramped && inode_look(db->file->log_path).size > free_bytes(db->file) / 4;
+    return db->is_cramped && !has_free(db->file, 4 * inode_look(db->file->log_path).size);
 }
 
 errand_status space_fail(struct file *file) {
-    /* A quota does not show as a lack of free bytes. */
-    if (file->board.shared && free_bytes(file) >= NEARLY_FULL)
+    if (file->board.shared && has_free(file, NEARLY_FULL)) {
         cut_reserve(file, 0);
+        file->board.shared->has_hit_limit = true;
+    }
     int64_t needed =
         reserve_wanted(file) + 2 * (int64_t)WORK_ROOM + inode_look(file->log_path).size;
     return errand_fail(ERRAND_UNAVAILABLE,
