@@ -201,16 +201,20 @@ def test_an_outcome_from_before_does_not_land_on_the_restored_job(errand, how):
     assert errand.worker("show", job, "--json").stdout.count("fresh 1") == 1
 
 
-def test_jobs_that_were_running_in_the_backup_run_again_without_blame(errand):
-    errand.configure(handlers={"h": {"command": ["sh", "-c", "echo >>runs; exec sleep 600"]}})
-    errand.submit("h", "x")
-    errand.start_worker()
-    for runs in (1, 2, 3):
-        wait_until(lambda runs=runs: len(lines(errand.dir / "runs")) == runs, "another run")
-        assert sql(errand.db, "SELECT suspicions + crashes + attempts FROM errand_spans") == [0]
-        errand.worker("backup", "copy.db")
-        errand.worker("restore", "copy.db")
-    errand.worker("cancel", "--all")
+def test_jobs_that_were_running_in_the_backup_are_ready_again_without_blame(errand):
+    recording(errand)
+    errand.submit_many("h", ["nap"] * 50000)
+    worker = errand.start_worker()
+    running = "SELECT count(*) FROM errand_spans WHERE state = 5"
+    wait_until(
+        lambda: errand.worker("backup", "copy.db") and sql(errand.dir / "copy.db", running) != [0],
+        "a backup with running jobs",
+    )
+    worker.kill()
+    errand.worker("restore", "copy.db")
+    assert errand.status()["h"].items() >= {"running": 0, "workers": 0}.items()
+    blamed = "SELECT count(*) FROM errand_spans WHERE state < 5 AND (suspicions OR attempts)"
+    assert sql(errand.db, blamed) == [0]
 
 
 def test_in_a_shared_database_the_applications_tables_are_left_alone(errand):
