@@ -9,6 +9,7 @@
 enum {
     RECHECK_MS = 1000, /* the wall clock may step while we sleep */
     REVIEW_EVERY_MS = 5000,
+    YIELD_MAX_MS = 20,
 };
 
 struct schedules {
@@ -86,7 +87,9 @@ static errand_status review(struct schedules *schedules) {
     return ERRAND_OK;
 }
 
-static void advance(struct schedules *schedules, int64_t now_ms) {
+/* Returns how long to leave the store to the handlers. When ticks fall due faster than they can be
+ * stored, making the next at once would only queue each behind its running twin, which is slow. */
+static int64_t advance(struct schedules *schedules, int64_t now_ms) {
     g_autofree struct tick *ticks = g_new(struct tick, schedules->plans->len);
     g_autofree struct plan **due = g_new(struct plan *, schedules->plans->len);
     size_t count = 0;
@@ -94,8 +97,10 @@ static void advance(struct schedules *schedules, int64_t now_ms) {
         if (plan_next_write(schedules->plans->pdata[i], now_ms, &ticks[count]))
             due[count++] = schedules->plans->pdata[i];
     if (count == 0)
-        return;
+        return 0;
 
+    int64_t began_ms = clock_steady_ms();
+    bool has_unique = false;
     struct backend *backend = schedules->backend;
     errand_status status =
         has_store(schedules) ? backend->ops->tick(backend, ticks, count, now_ms) : ERRAND_OK;
@@ -104,8 +109,10 @@ static void advance(struct schedules *schedules, int64_t now_ms) {
             tick_in_memory(backend, schedules->submitter, due[i], &ticks[i], now_ms))
             status = ERRAND_UNAVAILABLE;
         plan_settle(due[i], &ticks[i]);
+        has_unique |= ticks[i].request && ticks[i].request->unique;
     }
     report_outcome(schedules, status);
+    return has_unique ? MIN((clock_steady_ms() - began_ms) / 2, YIELD_MAX_MS) : 0;
 }
 
 /* How long to sleep; or -1 if nothing is left to do. */
@@ -130,11 +137,11 @@ static void *run(void *argument) {
             if (status)
                 report_outcome(schedules, status);
         }
-        advance(schedules, now_of(schedules));
+        int64_t yield_ms = advance(schedules, now_of(schedules));
         int64_t sleep_ms = rest_ms(schedules);
         if (sleep_ms < 0)
             break;
-        alarm_sleep(&schedules->alarm, clock_steady_ms() + sleep_ms);
+        alarm_sleep(&schedules->alarm, clock_steady_ms() + MAX(sleep_ms, yield_ms));
     } while (!schedules->stopping);
     return NULL;
 }
