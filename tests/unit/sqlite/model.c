@@ -1,5 +1,6 @@
 /* Seeded runs of the SQLite back end against a plain array of jobs. Three workers claim, settle and
- * leave, while jobs with keys, delays and priorities come in and an operator meddles. */
+ * leave, while jobs with keys, unique keys, delays and priorities come in and an operator meddles.
+ */
 #include "backends/sqlite/backend.h"
 #include "config/config.h"
 
@@ -14,10 +15,10 @@ enum { WORKERS = 3, KEYS = 4, STEPS = 400, JOBS_MAX = 4000 };
 
 struct entry {
     errand_id id;
-    int key; /* or -1 */
+    int key, unique; /* each may be -1 */
     int64_t due_ms;
     int holder; /* the worker, or -1 */
-    bool cancelling, revived;
+    bool cancelling, revived, absorbed;
     errand_state outcome; /* ERRAND_STATE_ANY while unfinished */
 };
 
@@ -56,6 +57,24 @@ static void join(struct model *model, struct worker *worker) {
                      ERRAND_OK);
 }
 
+static bool is_waiting(const struct entry *entry) {
+    return entry->outcome == ERRAND_STATE_ANY && entry->holder < 0;
+}
+
+/* The latest twin absorbs it if that one waits, and any twin may have been brought forward. */
+static void check_absorption(struct model *model, const struct entry *entry) {
+    const struct entry *latest = NULL;
+    for (struct entry *twin = model->jobs; entry->unique >= 0 && twin < entry; twin++) {
+        if (twin->unique == entry->unique && !twin->absorbed) {
+            twin->due_ms = MIN(twin->due_ms, entry->due_ms);
+            latest = twin;
+        }
+    }
+    assert_int_equal(entry->absorbed, latest && is_waiting(latest));
+    if (latest && entry->absorbed)
+        assert_string_equal(entry->id.text, latest->id.text);
+}
+
 static void submit_some(struct model *model) {
     static const char *const keys[KEYS] = {"a", "b", "c", "d"};
     enum { MOST = 12 };
@@ -64,21 +83,26 @@ static void submit_some(struct model *model) {
     errand_id ids[MOST] = {0};
     for (int i = 0; i < count; i++) {
         int key = style == 0 ? -1 : style == 1 ? 0 : below(model, KEYS + 1) - 1;
+        int unique = below(model, 4) ? -1 : below(model, KEYS);
         numbers[i] = model->count + i;
         requests[i] = (errand_request){"work",
                                        &numbers[i],
                                        sizeof numbers[i],
                                        .key = key < 0 ? NULL : keys[key],
+                                       .unique = unique < 0 ? NULL : keys[unique],
+                                       .absorbed = &model->jobs[numbers[i]].absorbed,
                                        .at_ms = below(model, 15) ? 0 : now_ms() + below(model, 500),
                                        .priority = below(model, 8) ? 0 : below(model, 3) - 1};
         model->jobs[numbers[i]] =
-            (struct entry){.key = key, .due_ms = requests[i].at_ms, .holder = -1};
+            (struct entry){.key = key, .unique = unique, .due_ms = requests[i].at_ms, .holder = -1};
     }
     struct backend *backend = model->workers[0].backend;
     struct submission submission = {.requests = requests, .count = count, .ids = ids};
     assert_int_equal(backend->ops->put(backend, &submission), ERRAND_OK);
-    for (int i = 0; i < count; i++)
-        model->jobs[model->count++].id = ids[i];
+    for (int i = 0; i < count; i++) {
+        model->jobs[model->count].id = ids[i];
+        check_absorption(model, &model->jobs[model->count++]);
+    }
 }
 
 static struct entry *entry_of(struct model *model, const errand_job *job) {
@@ -90,9 +114,14 @@ static struct entry *entry_of(struct model *model, const errand_job *job) {
 static void check_claim(struct model *model, int worker, const errand_job *job) {
     struct entry *entry = entry_of(model, job);
     assert_string_equal(job->submitted.id.text, entry->id.text);
-    assert_true(entry->outcome == ERRAND_STATE_ANY && entry->holder < 0);
+    assert_true(is_waiting(entry) && !entry->absorbed);
     assert_true(entry->due_ms <= now_ms());
     for (struct entry *other = model->jobs; other < model->jobs + model->count; other++) {
+        if (other->absorbed)
+            continue;
+        if (entry->unique >= 0 && other->unique == entry->unique)
+            assert_true(other->holder < 0 &&
+                        (other >= entry || !is_waiting(other) || other->revived || entry->revived));
         if (entry->key < 0 || other->key != entry->key || other->outcome != ERRAND_STATE_ANY)
             continue;
         assert_true(other->holder < 0 || other->holder == worker);
@@ -159,6 +188,8 @@ static void leave(struct model *model, struct worker *worker) {
 
 static void meddle(struct model *model) {
     struct entry *entry = &model->jobs[below(model, model->count)];
+    if (entry->absorbed)
+        return;
     bool retry = entry->outcome == ERRAND_STATE_DEAD;
     errand_filter filter = {.ids = &entry->id, .id_count = 1};
     struct backend *backend = model->workers[1].backend;
@@ -167,7 +198,8 @@ static void meddle(struct model *model) {
     assert_int_equal(backend->ops->control(backend, action, &filter, &count), ERRAND_OK);
     assert_int_equal(count, retry || (entry->outcome == ERRAND_STATE_ANY && !entry->cancelling));
     if (retry)
-        *entry = (struct entry){entry->id, entry->key, .holder = -1, .revived = true};
+        *entry =
+            (struct entry){entry->id, entry->key, entry->unique, .holder = -1, .revived = true};
     else if (count && entry->holder >= 0)
         entry->cancelling = true;
     else if (count)
@@ -182,7 +214,7 @@ static void keep_counts(const errand_handler_info *handler, void *counts) {
 static int64_t check_counts(struct model *model) {
     int64_t expected[ERRAND_STATE_CANCELLED + 1] = {0};
     for (const struct entry *entry = model->jobs; entry < model->jobs + model->count; entry++)
-        expected[entry->holder >= 0 ? ERRAND_STATE_RUNNING : entry->outcome]++;
+        expected[entry->holder >= 0 ? ERRAND_STATE_RUNNING : entry->outcome] += !entry->absorbed;
     errand_handler_info counts = {0};
     struct backend *backend = model->workers[2].backend;
     assert_int_equal(backend->ops->stats(backend, keep_counts, &counts), ERRAND_OK);

@@ -87,7 +87,9 @@ static void a_submit_brings_forward_the_twin_that_its_twin_waits_for(void **stat
     assert_takes(one, "first");
     twin("second");
     retry_in(one, "first", HOUR, "down");
-    assert_takes(one, "");
+    one->asked->room = 0;
+    take(one);
+    one->asked->room = 10;
     twin("third");
     assert_true(absorbed);
     assert_takes(one, "first");

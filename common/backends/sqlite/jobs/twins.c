@@ -100,7 +100,8 @@ static bool meet(const struct meeting *meeting, struct recipient *recipient) {
         passed_over.worker = -NO_LONGER_NEEDED;
         rewrite(change, recipient, passed_over);
     }
-    if (own.state == SPAN_BLOCKED)
+    /* An older twin may stand before it, though no claim has found that out yet. */
+    if (recipient->had_held_up || request->priority > own.priority)
         hasten_unfinished(
             change, recipient,
             db_run(change->db, "SELECT twin FROM errand_jobs WHERE id = ?", number(own.first)),
