@@ -22,7 +22,6 @@ int64_t id_draw_tag(struct db *db) {
 void id_format(errand_id *id, struct job_name name) {
     char *end = id->text;
     if (name.tag) {
-#pragma GCC unroll 8
         for (int i = TAG_DIGITS - 1; i >= 0; i--)
             *end++ = digits[name.tag >> i * DIGIT_BITS & ((1 << DIGIT_BITS) - 1)];
         *end++ = '-';
@@ -30,6 +29,19 @@ void id_format(errand_id *id, struct job_name name) {
     end = id_write_number(end, queue_of(name.job));
     *end++ = '-';
     id_write_number(end, name.job - queue_start(queue_of(name.job)));
+}
+
+void id_write(struct id_writer *writer, errand_id *id, struct job_name name) {
+    char *digit = &writer->id.text[writer->last_digit];
+    if (name.job == writer->last.job + 1 && name.tag == writer->last.tag && *digit != '9') {
+        ++*digit;
+    } else {
+        writer->id = (errand_id){0};
+        id_format(&writer->id, name);
+        writer->last_digit = strlen(writer->id.text) - 1;
+    }
+    writer->last = name;
+    *id = writer->id;
 }
 
 struct job_name id_parse(const errand_id *id) {

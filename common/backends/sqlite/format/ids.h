@@ -16,6 +16,17 @@ struct job_name {
 int64_t id_draw_tag(struct db *db);
 
 void id_format(errand_id *id, struct job_name name);
+
+/* For the ids of many jobs in a row, most of which differ in their last digit. All zero at first.
+ */
+struct id_writer {
+    struct job_name last;
+    errand_id id;
+    size_t last_digit;
+};
+
+void id_write(struct id_writer *writer, errand_id *id, struct job_name name);
+
 struct job_name id_parse(const errand_id *id); /* its job is 0 if it is not an id */
 
 /* Whether the job with that number is the one that was given the id. */

@@ -22,6 +22,7 @@ struct appender {
     struct rows rows;
     GHashTable *tails;
     struct tail *last_used;
+    struct id_writer ids;
     bool takes_ticks;
 };
 
@@ -115,7 +116,7 @@ static bool add(struct appender *appender, const errand_request *request, bool i
                                     request->group ? request->group->id : 0, change->now_ms);
     note_new(tail, &span);
     recipients_give(tail->recipients, &span, row.previous);
-    id_format(id, (struct job_name){row.job, appender->rows.tag});
+    id_write(&appender->ids, id, (struct job_name){row.job, appender->rows.tag});
     return false;
 }
 
@@ -124,6 +125,7 @@ struct appender *appender_create(struct change *change) {
     appender->change = change;
     appender->tails = g_hash_table_new(g_str_hash, g_str_equal);
     appender->last_used = NULL;
+    appender->ids = (struct id_writer){0};
     appender->takes_ticks = false;
     rows_init(&appender->rows, change->db, change->now_ms);
     return appender;

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LONG_MS = 50 };
+enum { LONG_MS = 50, A_LITTLE = 16, CRAMPED_EDITS = 200 };
 
 void change_begin(struct change *change, struct db *db, int64_t now_ms, int64_t give_up_ms) {
     *change =
@@ -21,7 +21,12 @@ void change_begin(struct change *change, struct db *db, int64_t now_ms, int64_t 
 }
 
 bool change_is_long(const struct change *change) {
-    return clock_steady_ms() > change->until_ms;
+    return clock_steady_ms() > change->until_ms ||
+           (change->db->is_cramped && change->edits >= CRAMPED_EDITS);
+}
+
+bool change_has_done_enough(const struct change *change, int done, int most) {
+    return done >= most || (done > 0 && done % A_LITTLE == 0 && change_is_long(change));
 }
 
 static void follow_up_if_ended(struct change *change, int64_t group) {

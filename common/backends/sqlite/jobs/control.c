@@ -60,7 +60,7 @@ static int64_t take_steps(struct walk *walk, struct db *db, struct change *chang
             span_set(change, &stored, part);
         if (change && state_is_finished(stored.state) && part.state == SPAN_READY)
             forget_last_run(db, &part);
-    } while (!walk->ended && clock_steady_ms() < until_ms);
+    } while (!walk->ended && clock_steady_ms() < until_ms && !(change && change_is_long(change)));
     return count;
 }
 

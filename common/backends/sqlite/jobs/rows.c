@@ -5,53 +5,73 @@
 
 #include <pthread.h>
 
-enum { SHARED_VALUES = 8 };
+/* SQLite's time goes by the number of values, so a statement names only the columns in use. */
+enum { HAS_OPTIONS = 1, HAS_KEYS = 2, HAS_UNIQUE_KEYS = 4, SHAPES = 8 };
 
-/* For one row or many, and with or without keys: SQLite's time goes by the number of values. */
-static char *statements[2][2];
+/* For one row or many, and for each shape. */
+static char *statements[2][SHAPES];
 
 /* OR FAIL spares the statement a journal of its own; an error undoes the whole change anyway. */
-static char *build_statement(int rows, bool keyed) {
-    GString *sql = g_string_new(
-        "INSERT OR FAIL INTO errand_jobs (id, created, due, priority, group_id, traceparent,"
-        " tracestate, tag,");
-    g_string_append(sql, keyed ? " payload, key, previous, unique_key, twin) VALUES"
-                               : " payload) VALUES");
+static char *build_statement(int rows, unsigned shape) {
+    bool options = shape & HAS_OPTIONS, keys = shape & HAS_KEYS, unique = shape & HAS_UNIQUE_KEYS;
+    GString *sql = g_string_new(NULL);
+    g_string_printf(sql, "INSERT OR FAIL INTO errand_jobs (id, created, tag%s, payload%s%s) VALUES",
+                    options ? ", due, priority, group_id, traceparent, tracestate" : "",
+                    keys ? ", key, previous" : "", unique ? ", unique_key, twin" : "");
     for (int i = 0; i < rows; i++)
-        g_string_append_printf(sql, "%s (?1 + %d, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?%s)", i ? "," : "",
-                               i, keyed ? ", ?, ?, ?, ?" : "");
+        g_string_append_printf(sql, "%s (?1 + %d, ?2, ?3%s, ?%s%s)", i ? "," : "", i,
+                               options ? ", ?4, ?5, ?6, ?7, ?8" : "", keys ? ", ?, ?" : "",
+                               unique ? ", ?, ?" : "");
     return g_string_free(sql, false);
 }
 
 static void build_statements(void) {
     for (int many = 0; many < 2; many++)
-        for (int keyed = 0; keyed < 2; keyed++)
-            statements[many][keyed] = build_statement(many ? ROWS_AT_ONCE : 1, keyed);
+        for (unsigned shape = 0; shape < SHAPES; shape++)
+            statements[many][shape] = build_statement(many ? ROWS_AT_ONCE : 1, shape);
+}
+
+static unsigned shape_of(const struct row *first, size_t count) {
+    const errand_request *shared = first->request;
+    bool has_options = first->due_ms || shared->priority || shared->group || shared->traceparent;
+    unsigned shape = has_options ? HAS_OPTIONS : 0;
+    for (const struct row *row = first; row < first + count; row++)
+        shape |= (row->request->key ? HAS_KEYS : 0) | (row->request->unique ? HAS_UNIQUE_KEYS : 0);
+    return shape;
+}
+
+/* Returns the index of the last. */
+static int bind_options(sqlite3_stmt *statement, int index, const struct row *row) {
+    const errand_request *request = row->request;
+    db_bind(statement, ++index, number_or_null(row->due_ms));
+    db_bind(statement, ++index, number_or_null(request->priority));
+    db_bind(statement, ++index, number_or_null(request->group ? request->group->id : 0));
+    db_bind(statement, ++index, text(request->traceparent));
+    db_bind(statement, ++index, text(request->tracestate));
+    return index;
 }
 
 static void insert(struct rows *rows, const struct row *first, size_t count) {
     static pthread_once_t built = PTHREAD_ONCE_INIT;
     pthread_once(&built, build_statements);
-    bool keyed = false;
-    for (const struct row *row = first; row < first + count; row++)
-        keyed |= row->request->key || row->request->unique;
+    unsigned shape = shape_of(first, count);
 
     /* Left to number the rows itself, SQLite appends without searching the tree for each. */
     struct value first_id = number_or_null(first->job == rows->highest + 1 ? 0 : first->job);
     rows->highest = MAX(rows->highest, first->job + (int64_t)count - 1);
 
-    const errand_request *shared = first->request;
-    sqlite3_stmt *statement =
-        db_query(rows->db, statements[count > 1][keyed], first_id, number(rows->now_ms),
-                 number_or_null(first->due_ms), number_or_null(shared->priority),
-                 number_or_null(shared->group ? shared->group->id : 0), text(shared->traceparent),
-                 text(shared->tracestate), number(rows->tag));
-    int index = SHARED_VALUES;
-    for (const struct row *row = first; statement && row < first + count; row++) {
+    sqlite3_stmt *statement = db_query(rows->db, statements[count > 1][shape], first_id,
+                                       number(rows->now_ms), number(rows->tag));
+    if (!statement)
+        return;
+    int index = shape & HAS_OPTIONS ? bind_options(statement, 3, first) : 3;
+    for (const struct row *row = first; row < first + count; row++) {
         db_bind(statement, ++index, blob(row->request->payload, row->request->size));
-        if (keyed) {
+        if (shape & HAS_KEYS) {
             db_bind(statement, ++index, text(row->request->key));
             db_bind(statement, ++index, number_or_null(row->previous));
+        }
+        if (shape & HAS_UNIQUE_KEYS) {
             db_bind(statement, ++index, text(row->request->unique));
             db_bind(statement, ++index, number_or_null(row->twin));
         }

@@ -124,6 +124,7 @@ void span_add(struct change *change, const struct span *span) {
 
 void edit_begin(struct edit *edit, struct change *change, const struct span *stored) {
     *edit = (struct edit){.change = change, .rest = *stored};
+    change->edits++;
     db_run(change->db, "DELETE FROM errand_spans WHERE handler = ? AND first = ?",
            number(stored->handler), number(stored->first));
 }

@@ -1,58 +1,35 @@
 /* Takes one handler's next jobs. */
-#include "backends/sqlite/format/ids.h"
+#include "backends/sqlite/worker/reader.h"
 #include "backends/sqlite/worker/turns.h"
 #include "job/rate.h"
 
-/* What one handler may do in a transaction besides claiming, so that the write lock is never held
- * for long. Once many handlers have made it long all the same, each does only a little. */
-enum { STEP_SPANS = 500, STEP_JOBS = 4000, A_LITTLE = 16 };
-
-enum { ID, CREATED, TAG, KEY, PREVIOUS, UNIQUE, TWIN, TRACEPARENT, TRACESTATE, PAYLOAD };
+/* What one handler may do in a transaction besides claiming: spans to visit, and jobs to set aside.
+ */
+enum { STEP_SPANS = 500, STEP_JOBS = 4000 };
 
 struct claiming {
     struct change *change;
     struct claim *claim;
     struct turns turns;
+    struct reader reader;
     size_t room, bytes;
     int passed; /* jobs set aside */
     bool has_blocked, must_pause;
 };
-
-static bool is_enough(const struct change *change, int done, int most) {
-    return done >= most || (done > 0 && done % A_LITTLE == 0 && change_is_long(change));
-}
 
 static bool has_room(const struct claiming *claiming) {
     return claiming->claim->jobs.count < claiming->room &&
            claiming->bytes < claiming->claim->bytes && !claiming->must_pause;
 }
 
-static struct candidate read_candidate(const struct claiming *claiming, sqlite3_stmt *row) {
-    struct candidate candidate = {sqlite3_column_int64(row, ID), column_text(row, KEY),
-                                  .unique = column_text(row, UNIQUE)};
-    if (candidate.key) {
-        candidate.previous = sqlite3_column_int64(row, PREVIOUS);
-        candidate.holding = holding_find(claiming->turns.subscription, candidate.key);
-    }
-    if (candidate.unique)
-        candidate.twin = sqlite3_column_int64(row, TWIN);
-    return candidate;
-}
-
-static void take(struct claiming *claiming, const struct span *source, sqlite3_stmt *row,
+static void take(struct claiming *claiming, const struct span *source,
                  const struct candidate *candidate) {
     struct worker *worker = claiming->turns.worker;
     struct subscription *subscription = claiming->turns.subscription;
-    struct submitted submitted = {.payload = sqlite3_column_blob(row, PAYLOAD),
-                                  .key = candidate->key,
-                                  .traceparent = column_text(row, TRACEPARENT)};
-    submitted.size = sqlite3_column_bytes(row, PAYLOAD);
-    submitted.tracestate = submitted.traceparent ? column_text(row, TRACESTATE) : NULL;
+    struct submitted submitted = reader_submitted(&claiming->reader, candidate);
     errand_job *job = job_create(sizeof(struct sqlite_job), &worker->store->base,
                                  subscription->settings, &submitted);
-    id_format(&job->submitted.id,
-              (struct job_name){candidate->job, sqlite3_column_int64(row, TAG)});
-    job->due_ms = source->due_ms ? source->due_ms : sqlite3_column_int64(row, CREATED);
+    job->due_ms = source->due_ms ? source->due_ms : reader_created_ms(&claiming->reader);
     job->attempts_spent = (int)source->attempts;
     job->crashes = claiming->claim->is_isolated ? 0 : (int)source->crashes;
     sqlite_job(job)->number = candidate->job;
@@ -81,23 +58,18 @@ static void claim_span(struct claiming *claiming, const struct span *source, enu
 
     struct edit edit;
     edit_begin(&edit, change, source);
-    sqlite3_stmt *row = db_query(change->db,
-                                 "SELECT id, created, tag, key, previous, unique_key, twin,"
-                                 " traceparent, tracestate, payload"
-                                 " FROM errand_jobs WHERE id BETWEEN ? AND ?",
-                                 number(source->first), number(source->last));
     for (int64_t job = source->first; job <= source->last && has_room(claiming); job++) {
-        if (!db_step(change->db, row)) {
-            db_fail(change->db, ERRAND_UNAVAILABLE, "the database is damaged: a job is missing");
+        struct candidate candidate;
+        if (!reader_read(&claiming->reader, job, source->last, &candidate))
             break;
-        }
-        struct candidate candidate = read_candidate(claiming, row);
+        if (candidate.key)
+            candidate.holding = holding_find(claiming->turns.subscription, candidate.key);
         struct span aside;
         enum turn turn = candidate.key || candidate.unique
                              ? turn_of(&claiming->turns, &edit, source, &candidate, &aside)
                              : TURN_NOW;
         if (turn == TURN_NOW) {
-            take(claiming, source, row, &candidate);
+            take(claiming, source, &candidate);
             last_taken = taken.last = job;
             continue;
         }
@@ -109,40 +81,15 @@ static void claim_span(struct claiming *claiming, const struct span *source, enu
         aside.last = job = source->chained ? source->last : job;
         flush_taken(&edit, &taken, job + 1);
         edit_set(&edit, aside);
-        claiming->must_pause = is_enough(change, ++claiming->passed, STEP_JOBS);
+        claiming->must_pause = change_has_done_enough(change, ++claiming->passed, STEP_JOBS);
     }
-    sqlite3_reset(row);
+    reader_stop(&claiming->reader);
     flush_taken(&edit, &taken, 0);
     edit_end(&edit);
 
     /* Jobs that waited for these may now follow them to this worker. */
     if (last_taken && claiming->has_blocked && claiming->claim->key_depth > 1 && has_room(claiming))
         spans_unblock(change, source->handler, source->first, last_taken);
-}
-
-/* Returns when the next one falls due. */
-static int64_t promote_due(struct change *change, int64_t handler, enum span_state state) {
-    struct span span;
-    for (int i = 0; span_first(change->db, handler, state, 0, INT64_MAX, &span); i++) {
-        if (span.rank > change->now_ms || is_enough(change, i, STEP_SPANS))
-            return span.rank;
-        span_set(change, &span, span_as_ready(span));
-    }
-    return INT64_MAX;
-}
-
-/* For suspects from when the handler's code ran inside a worker. False if some are left. */
-static bool acquit(struct change *change, int64_t handler) {
-    struct span span;
-    for (int i = 0; span_first(change->db, handler, SPAN_SUSPECT, INT64_MIN, INT64_MAX, &span);
-         i++) {
-        if (is_enough(change, i, STEP_SPANS))
-            return false;
-        struct span acquitted = span;
-        acquitted.suspicions = acquitted.crashes = 0;
-        span_set(change, &span, span_as_ready(acquitted));
-    }
-    return true;
 }
 
 /* False if it stopped only to keep the transaction short. */
@@ -204,7 +151,7 @@ int64_t claim_jobs(struct worker *worker, struct change *change, struct subscrip
         has(&survey, SPAN_DELAYED) ? promote_due(change, handler, SPAN_DELAYED) : INT64_MAX;
     int64_t retry_ms = promote_due(change, handler, SPAN_RETRYING);
     int64_t next_ms = MIN(delayed_ms, retry_ms);
-    if (claim->is_isolated && has(&survey, SPAN_SUSPECT) && !acquit(change, handler))
+    if (claim->is_isolated && has(&survey, SPAN_SUSPECT) && !promote_suspects(change, handler))
         next_ms = change->now_ms;
     if (survey.is_held_back)
         return next_ms;
@@ -219,6 +166,7 @@ int64_t claim_jobs(struct worker *worker, struct change *change, struct subscrip
                                 {worker, subscription, claim, change->now_ms,
                                  survey.revived_are_running,
                                  .search = {db, handler, .until_ms = change->until_ms}},
+                                .reader = {.db = db},
                                 .room = rate_allows(rate, &survey.pace, change->now_ms, wanted),
                                 .has_blocked = has(&survey, SPAN_BLOCKED)};
     if (!claim_ready(&claiming))

@@ -1,2 +1,3 @@
 errand_sources += files('claim.c', 'empty.c', 'exchange.c', 'failures.c', 'handlers.c', 'held.c',
-  'keeper.c', 'prune.c', 'settle.c', 'subscriptions.c', 'turns.c', 'worker.c')
+  'keeper.c', 'promote.c', 'prune.c', 'reader.c', 'settle.c', 'subscriptions.c', 'turns.c',
+  'worker.c')

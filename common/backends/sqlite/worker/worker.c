@@ -11,13 +11,15 @@ int64_t worker_enlist(struct worker *worker, struct change *change) {
     int64_t last_id =
         db_execute(change->db, "SELECT seq FROM sqlite_sequence WHERE name = 'errand_workers'");
     int64_t id = MAX(last_id, worker->id) + 1;
+    struct board *board = &worker->store->file.board;
+    int own_seat = board->own_seat;
     db_run(change->db,
            "INSERT INTO errand_workers (id, name, handlers, seat, started, format)"
            " VALUES (?, ?, ',', ?, ?, ?)",
-           number(id), text(worker->name), number(worker->seat), number(change->now_ms),
+           number(id), text(worker->name), number(own_seat), number(change->now_ms),
            number(FORMAT_VERSION));
     subscriptions_store(worker, change, id);
-    struct seat *seat = &worker->store->file.board.shared->seats[worker->seat];
+    struct seat *seat = &board->shared->seats[own_seat];
     seat->silent_rounds = 0;
     seat->worker = id;
     return id;
@@ -50,14 +52,14 @@ static errand_status worker_create(struct store *store, struct worker **out) {
     struct worker *worker = *out = g_new(struct worker, 1);
     *worker = (struct worker){.store = store,
                               .name = worker_name_create(),
-                              .seat = store->file.board.own_seat, /* from a start that failed */
+
                               .held = g_ptr_array_new()};
     /* Its own commits need no sync: losing one only repeats a job. */
     errand_status status = file_connect(&store->file, &worker->db);
     /* A claim does not wait for a checkpoint, which is the keeper's chore. */
     worker->db.checkpoint_pages = OVERGROWN_PAGES;
-    if (!status && worker->seat < 0)
-        status = board_take_seat(&store->file.board, &worker->seat);
+    if (!status && store->file.board.own_seat < 0) /* a start that failed may have left one */
+        status = board_take_seat(&store->file.board, &(int){0});
     return status ? status : keeper_start(worker, &worker->keeper);
 }
 
@@ -141,8 +143,9 @@ void worker_destroy(struct worker *worker) {
         change_commit(&change);
     }
     db_close(&worker->db);
-    if (worker->seat >= 0)
-        worker->store->file.board.shared->seats[worker->seat].worker = 0;
+    struct board *board = &worker->store->file.board;
+    if (board->own_seat >= 0)
+        board->shared->seats[board->own_seat].worker = 0;
     subscriptions_destroy(worker->subscriptions, worker->count);
     g_ptr_array_unref(worker->held);
     g_free(worker->name);

@@ -32,7 +32,6 @@ struct subscription {
 struct worker {
     struct store *store;
     char *name;
-    int seat;
     struct subscription *subscriptions;
     size_t count;
     struct keeper *keeper;
@@ -86,6 +85,11 @@ void settle(struct worker *worker, struct change *change, const struct job_list 
 
 /* failures.c: `span` is the one under which the job was claimed. */
 void failure_store(struct worker *worker, const struct span *span, const errand_job *job);
+
+/* promote.c: for delayed or retrying jobs. Returns when the next one falls due. */
+int64_t promote_due(struct change *change, int64_t handler, enum span_state state);
+/* For suspects from when the handler's code ran inside a worker. False if some are left. */
+bool promote_suspects(struct change *change, int64_t handler);
 
 /* claim.c: returns when there will be more to claim, or INT64_MAX. */
 int64_t claim_jobs(struct worker *worker, struct change *change, struct subscription *subscription,
