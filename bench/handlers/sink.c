@@ -23,9 +23,9 @@ static enum MHD_Result answer(void *empty, struct MHD_Connection *connection, co
 int main(void) {
     struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     struct MHD_Response *empty = MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT);
-    struct MHD_Daemon *server =
-        MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD, 0, NULL, NULL, answer, empty,
-                         MHD_OPTION_SOCK_ADDR, &loopback, MHD_OPTION_END);
+    struct MHD_Daemon *server = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD, 0, NULL, NULL,
+                                                 answer, empty, MHD_OPTION_CONNECTION_LIMIT, 4096U,
+                                                 MHD_OPTION_SOCK_ADDR, &loopback, MHD_OPTION_END);
     if (!server)
         errx(1, "cannot listen");
     setlinebuf(stdout);

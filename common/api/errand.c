@@ -2,6 +2,7 @@
 #include "api/handle.h"
 #include "api/outbox.h"
 #include "backends/backends.h"
+#include "backends/sqlite/file/suspension.h"
 #include "config/config.h"
 
 #include <pthread.h>
@@ -96,18 +97,8 @@ errand_status errand_start(errand *e) {
     return status || !e->outbox ? status : outbox_start_relay(e->outbox);
 }
 
-errand_status errand_run(errand *e) {
-    errand_status status = errand_start(e);
-    if (!status)
-        engine_wait(e->engine, false);
-    return status;
-}
-
-errand_status errand_run_until_empty(errand *e) {
+static void await_emptiness(errand *e) {
     enum { OUTBOX_RECHECK_US = 20000 };
-    errand_status status = errand_start(e);
-    if (status)
-        return status;
     do {
         while (!e->stopped && !outbox_is_empty(e->outbox))
             g_usleep(OUTBOX_RECHECK_US);
@@ -116,7 +107,28 @@ errand_status errand_run_until_empty(errand *e) {
     if (!e->stopped)
         engine_report_leftovers(e->engine);
     reporter_flush(e->reporter);
+}
+
+static errand_status run(errand *e, bool until_empty) {
+    errand_status status = errand_start(e);
+    if (status)
+        return status;
+    struct suspension_watch watch;
+    suspension_watch_begin(&watch);
+    if (until_empty)
+        await_emptiness(e);
+    else
+        engine_wait(e->engine, false);
+    suspension_watch_end(&watch);
     return ERRAND_OK;
+}
+
+errand_status errand_run(errand *e) {
+    return run(e, false);
+}
+
+errand_status errand_run_until_empty(errand *e) {
+    return run(e, true);
 }
 
 void errand_stop(errand *e) {

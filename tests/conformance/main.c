@@ -19,8 +19,8 @@ int main(int argc, char **argv) {
     if (argc > 2)
         cmocka_set_test_filter(argv[2]);
 
-    int failures =
-        test_outcomes() + test_watching() + test_order() + test_limits() + test_refusals();
+    int failures = test_outcomes() + test_watching() + test_order() + test_limits() +
+                   test_refusals() + test_sharing() + test_repeating();
     failures += mode_under_test == MODE_MEMORY ? test_memory_only() : test_durable();
     if (mode_under_test == MODE_SQLITE)
         failures += test_sqlite_jobs() + test_sqlite_file();

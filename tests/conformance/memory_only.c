@@ -142,6 +142,63 @@ static void copies_that_nobody_watches_are_not_kept_for_long(void **state) {
     assert_int_equal(rig_list(rig, (errand_filter){0}).count, 8);
 }
 
+static void payloads_are_bounded_in_bytes_however_they_wait(void **state) {
+    struct rig *rig = *state;
+    g_autofree char *large = g_strnfill(900000, 'x');
+    memcpy(large, (char[]){'h', 'o', 'l', 'd'}, 4);
+    rig_start(rig, "work");
+    int accepted = 0;
+    for (errand_status status = ERRAND_OK; status == ERRAND_OK && accepted < 1000;
+         accepted += !status) {
+        errand_request request = {"work", large, strlen(large),
+                                  .key = accepted % 3 == 1 ? "k" : NULL,
+                                  .delay_ms = accepted % 3 == 2 ? HOUR : 0};
+        status = errand_submit(rig->e, &request, NULL);
+    }
+    assert_int_equal(accepted, (256 << 20) / 900000);
+    assert_contains(errand_last_error(), "MB of payloads");
+
+    rig_release(rig);
+    assert_eventually(try_submit(rig, large, NULL) == ERRAND_OK);
+}
+
+static errand_outcome fan_out(errand_job *job, void *context) {
+    struct rig *rig = context;
+    for (int i = 0; i < 5 && errand_job_size(job) > 0; i++)
+        if (errand_submit(rig->e, &(errand_request){.queue = "work"}, NULL))
+            return errand_job_give_up(job, "%s", errand_last_error());
+    return rig_handle(job, rig);
+}
+
+static void a_handler_does_not_wait_for_room_that_only_it_can_make(void **state) {
+    struct rig *rig = *state;
+    rig_configure(rig, "executors.default.max-pool-size=1\nexecutors.default.queue-capacity=1\n"
+                       "executors.default.rejection=block");
+    rig_open(rig, "");
+    assert_ok(errand_register(rig->e, "work", fan_out, rig));
+    submit(rig, "parent");
+    assert_eventually(rig_counts(rig, "work").done == 6);
+}
+
+static void hung_jobs_and_a_full_queue_shut_no_other_handler_out(void **state) {
+    struct rig *rig = *state;
+    rig_configure(rig, "executors.default.max-pool-size=1\nexecutors.default.queue-capacity=1");
+    rig_start(rig, "work mail");
+    submit(rig, "hold");
+    submit(rig, "queued");
+    assert_eventually(errand_submit(rig->e, &(errand_request){.queue = "mail"}, NULL) == ERRAND_OK);
+    assert_eventually(rig_counts(rig, "mail").done == 1);
+}
+
+static void no_two_runs_give_out_the_same_id(void **state) {
+    struct rig *rig = *state;
+    rig_open(rig, "work");
+    errand_id first = submit(rig, "first");
+    rig_open(rig, "work");
+    assert_string_not_equal(first.text, submit(rig, "second").text);
+    assert_int_equal(rig_show(rig, first).count, 0);
+}
+
 int test_memory_only(void) {
     const struct CMUnitTest memory_only[] = {
         rig_test(the_pool_grows_only_once_its_queue_is_full),
@@ -153,6 +210,10 @@ int test_memory_only(void) {
         rig_test(a_refused_job_reaches_none_of_its_handlers),
         rig_test(a_synchronous_executor_runs_first_attempts_inside_the_submit),
         rig_test(a_step_back_of_the_clock_holds_up_no_waiting_job),
+        rig_test(payloads_are_bounded_in_bytes_however_they_wait),
+        rig_test(a_handler_does_not_wait_for_room_that_only_it_can_make),
+        rig_test(hung_jobs_and_a_full_queue_shut_no_other_handler_out),
+        rig_test(no_two_runs_give_out_the_same_id),
         rig_test(a_queue_with_no_handler_is_refused),
         rig_test(closing_runs_what_falls_due_in_time_and_reports_the_rest),
         rig_test(copies_that_nobody_watches_are_not_kept_for_long),

@@ -1,6 +1,6 @@
 conformance = executable('conformance',
   files('durable.c', 'limits.c', 'main.c', 'memory_only.c', 'order.c', 'outcomes.c', 'refusals.c',
-    'rig.c', 'sqlite_file.c', 'sqlite_jobs.c', 'watching.c'),
+    'repeating.c', 'rig.c', 'sharing.c', 'sqlite_file.c', 'sqlite_jobs.c', 'watching.c'),
   dependencies: [errand_private_dep, cmocka],
 )
 

@@ -117,6 +117,8 @@ int test_watching(void);
 int test_order(void);
 int test_limits(void);
 int test_refusals(void);
+int test_sharing(void);
+int test_repeating(void);
 int test_durable(void);
 int test_memory_only(void);
 int test_sqlite_jobs(void);

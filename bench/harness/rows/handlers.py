@@ -1,5 +1,6 @@
 """errand-worker's handler kinds, each beside a loop that does the calls and nothing else."""
 
+import resource
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -15,12 +16,12 @@ from harness.subjects import SQLITE, Work
 AT_ONCE = 8
 
 
-def worker_rate(session: Session, jobs: int, **handler: object) -> float:
+def worker_rate(session: Session, jobs: int, at_once: int = AT_ONCE, **handler: object) -> float:
     """From the start of errand-worker --until-empty to its exit."""
     with SQLITE.fresh(session, Work(jobs)) as driver:
         fill(driver, Work(jobs))
         programs = Programs(session, Path(driver.store).parent)
-        pool = {"core-pool-size": AT_ONCE, "max-pool-size": AT_ONCE}
+        pool = {"core-pool-size": at_once, "max-pool-size": at_once}
         programs.configure(executors={"default": pool}, handlers={"bench": handler})
         seconds = timed(lambda: programs.worker("--until-empty"))
         expect("jobs done", programs.count("done"), jobs)
@@ -74,17 +75,20 @@ def sink(session: Session, posts: int) -> Iterator[str]:
 def url(session: Session) -> Iterable[Line]:
     """a POST for each job, against a bare libcurl loop"""
 
-    def ours(jobs: int) -> float:
-        with sink(session, jobs) as address:
-            return worker_rate(session, jobs, url=address)
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65536), most))
 
-    def bare(jobs: int) -> float:
+    def ours(jobs: int, at_once: int) -> float:
+        with sink(session, jobs) as address:
+            return worker_rate(session, jobs, at_once, url=address)
+
+    def bare(jobs: int, at_once: int) -> float:
         with sink(session, jobs) as address:
             loop = session.build / "bench/bench-curl"
-            return loop_rate(jobs, [loop, address, str(jobs), str(AT_ONCE)])
+            return loop_rate(jobs, [loop, address, str(jobs), str(at_once)])
 
-    for count in (1000, 1_000_000):
+    for count, at_once in ((1000, AT_ONCE), (1_000_000, AT_ONCE), (1_000_000, 2000)):
         jobs = session.scale(count)
-        yield from race(
-            session, "`url`", count, partial(ours, jobs), "bare libcurl", partial(bare, jobs)
-        )
+        kind = "`url`" if at_once == AT_ONCE else f"`url`, {at_once:,} at once"
+        ways = partial(ours, jobs, at_once), partial(bare, jobs, at_once)
+        yield from race(session, kind, count, ways[0], "bare libcurl", ways[1])

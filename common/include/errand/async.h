@@ -28,7 +28,7 @@
 /* The prototype, for a header: ERRAND_ASYNC_DECLARE(function, (type, name)...); */
 #define ERRAND_ASYNC_DECLARE(...)                                                                  \
     errand_status ERRAND_PRIVATE_NAME(, __VA_ARGS__)(                                              \
-        ERRAND_PRIVATE_EACH(PARAMETER, __VA_ARGS__) errand_future * *errand_result)
+        ERRAND_PRIVATE_EACH(PARAMETER, __VA_ARGS__) errand_future * *errand_answer)
 
 /* ERRAND_ASYNC_ON("executor", function, (type, name)...) { body } */
 /* clang-format off */
@@ -44,16 +44,16 @@
         struct ERRAND_PRIVATE_NAME(errand_call_, __VA_ARGS__) *errand_call                         \
             __attribute__((unused)) =                                                              \
                 (struct ERRAND_PRIVATE_NAME(errand_call_, __VA_ARGS__) *)errand_copy;              \
-        errand_status errand_outcome = ERRAND_PRIVATE_NAME(errand_body_, __VA_ARGS__)(             \
+        errand_status errand_verdict = ERRAND_PRIVATE_NAME(errand_body_, __VA_ARGS__)(             \
             ERRAND_PRIVATE_EACH(MEMBER, __VA_ARGS__) errand_value);                                \
         free(errand_copy);                                                                         \
-        return errand_outcome;                                                                     \
+        return errand_verdict;                                                                     \
     }                                                                                              \
     ERRAND_ASYNC_DECLARE(__VA_ARGS__) {                                                            \
         struct ERRAND_PRIVATE_NAME(errand_call_, __VA_ARGS__) errand_call = {                      \
             ERRAND_PRIVATE_EACH(ARGUMENT, __VA_ARGS__) 0};                                         \
         return errand_async_submit(executor, ERRAND_PRIVATE_NAME(errand_run_, __VA_ARGS__),        \
-                                   &errand_call, sizeof errand_call, errand_result);               \
+                                   &errand_call, sizeof errand_call, errand_answer);               \
     }                                                                                              \
     static errand_status ERRAND_PRIVATE_NAME(errand_body_, __VA_ARGS__)(                           \
         ERRAND_PRIVATE_EACH(PARAMETER, __VA_ARGS__) void **value __attribute__((unused)))
