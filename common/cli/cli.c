@@ -227,6 +227,8 @@ errand_status cli_add_command(struct cli *cli, const char *queue) {
 errand_status cli_reload_config(const struct cli *cli, errand_config **out) {
     /* A file that has gone is an error, and not a config with nothing in it. */
     const char *path = cli->config_path ? cli->config_path : config_path(cli->sources);
+    if (path && exists(path) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return errand_fail(ERRAND_INVALID, "%s is not a file, so it cannot be read again", path);
     errand_config *config = errand_config_create();
     errand_status status = read_sources(config, path, cli->sources);
     if (status == ERRAND_OK && cli->sources->command_queue)

@@ -2,6 +2,7 @@
 #include "config/document.h"
 #include "config/expand.h"
 #include "config/store.h"
+#include "config/written.h"
 
 #include <string.h>
 
@@ -108,35 +109,6 @@ static errand_status load_value(struct loader *loader, const struct place *place
     return store_set_expanded(loader->config, place, &value);
 }
 
-/* Refuses a key that this file has already set, or whose rival it has. */
-static errand_status note_written(struct loader *loader, const struct place *place,
-                                  const yaml_node_t *key) {
-    const struct setting *setting = place_setting(place);
-    struct place folded = *place; /* the case of a header's name means nothing */
-    for (char *letter = folded.header; *letter; letter++)
-        *letter = g_ascii_tolower(*letter);
-    g_autofree char *path = place_path(&folded);
-    size_t line = GPOINTER_TO_SIZE(g_hash_table_lookup(loader->written, path));
-    if (line > 0) {
-        errand_fail(ERRAND_INVALID, "this key is already set on line %zu", line);
-        return blame(loader, key, place);
-    }
-    for (const struct setting *rival = setting_table; setting && rival->key; rival++) {
-        if (setting->rivals == RIVALS_NONE || rival->rivals != setting->rivals)
-            continue;
-        struct place other = *place;
-        g_strlcpy(other.key, rival->key, sizeof other.key);
-        g_autofree char *other_path = place_path(&other);
-        if (g_hash_table_contains(loader->written, other_path)) {
-            errand_fail(ERRAND_INVALID, "it cannot have both %s and %s", rival->key, setting->key);
-            return blame(loader, key, place);
-        }
-    }
-    g_hash_table_insert(loader->written, g_steal_pointer(&path),
-                        GSIZE_TO_POINTER(key->start_mark.line + 1));
-    return ERRAND_OK;
-}
-
 static errand_status load_pair(struct loader *loader, struct place place, const yaml_node_t *key,
                                const yaml_node_t *value) {
     const char *written = text_of(loader, key, &place);
@@ -146,8 +118,9 @@ static errand_status load_pair(struct loader *loader, struct place place, const 
     if (expand_variables(&loader->config->variables, written, false, &text) != ERRAND_OK ||
         place_follow(&place, text) != ERRAND_OK)
         return blame(loader, key, NULL);
-    if (loader->merges == 0 && note_written(loader, &place, key) != ERRAND_OK)
-        return ERRAND_INVALID;
+    if (loader->merges == 0 &&
+        written_add(loader->written, &place, key->start_mark.line + 1) != ERRAND_OK)
+        return blame(loader, key, &place);
     if (*place.name) {
         g_autofree char *origin = origin_of(loader, key);
         store_entry(loader->config, &place, origin)->is_written = true;

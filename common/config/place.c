@@ -155,7 +155,8 @@ static size_t name_length(enum scope scope, const char *path) {
     if (!dot || setting_find(scope, ""))
         return strlen(path);
     const char *headers = scope == SCOPE_HANDLER ? strcasestr(path, ".headers.") : NULL;
-    if (headers)
+    /* A handler may be named "mail.headers", so a key in its usual spelling is not a header. */
+    if (headers && !setting_find(scope, dot + 1) && !strstr(headers, ".backoff."))
         return headers - path;
     const char *earlier = memrchr(path, '.', dot - path);
     if (!earlier)

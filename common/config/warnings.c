@@ -76,7 +76,8 @@ static void review_function(const struct reviewer *reviewer, const char *name) {
         const struct handler_settings *other = handlers->pdata[i];
         const char *rest = g_str_has_prefix(name, other->name) ? name + strlen(other->name) : "";
         if (other->kind != HANDLER_FUNCTION &&
-            (suggest_is_slip(name, other->name) || suggest_is_slip(rest, ".headers"))) {
+            (suggest_is_slip(name, other->name) ||
+             suggest_nearest(rest, (const char *[]){".headers", NULL}))) {
             warn_of(reviewer,
                     "handlers.%s: it has no command, process, url or plugin, so a worker passes "
                     "over it (did you mean \"%s\"?)",

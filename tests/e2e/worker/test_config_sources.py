@@ -1,5 +1,9 @@
 """Where the programs take their settings from, and what they say of one that they pass over."""
 
+import signal
+
+from support import built, wait_until
+from support.api import TOKEN, Api
 from support.commands import shell
 
 
@@ -43,3 +47,27 @@ def test_a_command_after_the_dashes_gets_five_attempts_unless_told_otherwise(err
         errand.drain("--queue", queue, "--", "false")
         [job] = errand.jobs("--queue", queue, "--state", "dead")
         assert job["attempts"] == attempts
+
+
+def test_secrets_survive_a_reload_and_reach_no_command(errand):
+    hook = {"url": "http://127.0.0.1:1", "headers": {"Authorization": "Bearer ${HOOK_TOKEN}"}}
+    errand.env |= {"HOOK_TOKEN": "hunter2", "PLAIN": "seen"}
+    errand.configure(handlers={"hook": hook, "before": {"command": ["env"]}})
+    api = Api(errand)
+    seen = [api.call("before", "x")["result"]]
+    errand.configure(handlers={"hook": hook, "after": {"command": ["env"]}})
+    api.worker.signal(signal.SIGHUP)
+    wait_until(lambda: api.handler("after"), "the reload")
+    seen.append(api.call("after", "x")["result"])
+    assert all("PLAIN=seen" in text for text in seen)
+    seen += [errand.worker("check", "--json").stdout, api.worker.stderr]
+    assert not any("hunter2" in text or TOKEN in text for text in seen)
+
+
+def test_a_config_from_a_pipe_is_not_reloaded_as_an_empty_one(errand):
+    script = 'exec "$0" --config <(echo "handlers: {q: {command: [cat]}}")'
+    worker = errand.spawn("bash", "-c", script, built("worker/errand-worker"))
+    errand.wait_for("q", workers=1)
+    worker.signal(signal.SIGHUP)
+    worker.wait_for_log("cannot be read again")
+    assert errand.producer("q", "x", "--wait").stdout.strip() == "x"

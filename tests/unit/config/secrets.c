@@ -10,11 +10,12 @@ static void headers_keep_their_spelling_and_later_sources_replace_them(void **st
     setenv("GIVEN", "3\n", 1); /* as it comes from a file that holds a secret */
     assert_ok(load(f, URL "headers: {X_API-key: 'Bearer ${GIVEN}', Host: h, content-type: a/b}}}"));
     assert_ok(errand_config_set(f->config, "handlers.a.headers.Content-Type", "c/d"));
-    assert_ok(errand_config_set(f->config, "handlers.a.headers.x.timeout", "5"));
+    assert_ok(errand_config_set(f->config, "handlers.a.headers.x.Timeout", "5"));
+    assert_ok(errand_config_set(f->config, "handlers.mail.headers.timeout", "5s"));
     assert_ok(build(f));
-    assert_int_equal(f->settings->handlers->len, 1);
+    assert_int_equal(settings_handler(f->settings, "mail.headers")->timeout_ms, 5000);
     assert_made(g_strjoinv("|", settings_handler(f->settings, "a")->headers),
-                "X_API-key: Bearer 3|Host: h|Content-Type: c/d|x.timeout: 5");
+                "X_API-key: Bearer 3|Host: h|Content-Type: c/d|x.Timeout: 5");
     assert_null(errand_config_get(f->config, "handlers.a.headers.Host"));
 }
 
