@@ -130,8 +130,8 @@ static errand_status find_field(struct columns *columns, enum field field) {
     g_autofree char *quoted = format_quoted(name);
     g_autofree char *all = columns_describe(columns);
     g_autofree char *hint = suggest_hint(name, (const char *const *)names);
-    return errand_fail(ERRAND_INVALID, "there is no column %s (the header has %s)%s", quoted, all,
-                       hint);
+    return errand_fail(ERRAND_INVALID, "there is no column %s%s; the header has %s", quoted, hint,
+                       all);
 }
 
 errand_status columns_create(const struct record *header, const struct reader_options *options,

@@ -37,6 +37,14 @@ static bool have_one_pattern(struct cell a, struct cell b) {
     return i == a.size && j == b.size;
 }
 
+/* One word with several digits in it, as "A100" and "9b1e77" are. */
+static bool is_serial(struct cell cell) {
+    int digits = 0;
+    for (size_t i = 0; i < cell.size; i++)
+        digits += g_ascii_isdigit(cell.text[i]);
+    return digits > 1 && cell_count_words(cell) == 1 && cell_sort(cell) != SORT_NUMBER;
+}
+
 static bool have_one_extension(struct cell a, struct cell b) {
     const char *dot = memrchr(a.text, '.', a.size);
     size_t size = dot ? (size_t)(a.text + a.size - dot) : 0;
@@ -66,7 +74,8 @@ static struct below look_below(const struct sample *sample, size_t index, size_t
         below.values += sort != SORT_TEXT;
         below.years += is_year(cell);
         below.capitalized += g_ascii_isupper(*cell.text);
-        below.same_pattern += have_one_pattern(top, cell);
+        below.same_pattern += have_one_pattern(top, cell) ||
+                              (top.size == cell.size && is_serial(top) && is_serial(cell));
         below.same_extension += have_one_extension(top, cell);
     }
     return below;

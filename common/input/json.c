@@ -53,19 +53,28 @@ static void note_member(struct json_span name, struct json_span value, void *con
     }
 }
 
+struct list_search {
+    int members;
+    struct json_span of_objects, of_any; /* the names of members that are lists */
+};
+
 static void note_list(struct json_span name, struct json_span value, void *context) {
-    char **found = context;
-    const char *first = value.start + 1;
-    while (first < value.end && g_ascii_isspace(*first))
-        first++;
-    if (!*found && *value.start == '[' && *first == '{')
-        *found = format_safe(name.start, name.end - name.start, 80);
+    struct list_search *search = context;
+    search->members++;
+    if (*value.start != '[')
+        return;
+    search->of_any = name;
+    if (!search->of_objects.start && value.start[1 + strspn(value.start + 1, " \t\r\n")] == '{')
+        search->of_objects = name;
 }
 
 char *json_find_list(const char *text, size_t size) {
-    g_autofree char *found = NULL;
-    struct json_scanner scanner = {text, text + size, note_list, .context = &found};
-    return json_scan_text(&scanner) ? g_steal_pointer(&found) : NULL;
+    struct list_search search = {0};
+    struct json_scanner scanner = {text, text + size, note_list, .context = &search};
+    if (!json_scan_text(&scanner))
+        return NULL;
+    struct json_span name = search.members == 1 ? search.of_any : search.of_objects;
+    return name.start ? format_safe(name.start, name.end - name.start, 80) : NULL;
 }
 
 static errand_status refuse_syntax(const struct json_scanner *scanner, const char *text) {

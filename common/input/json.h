@@ -16,5 +16,6 @@ errand_status json_check_start(const char *text, size_t size);
 /* Whether a string, with its quotes, stands for `name`. */
 bool json_spells(const char *text, size_t size, const char *name);
 
-/* The name, in quotes, of an object's first member that lists objects; or NULL. Free it. */
+/* The name, in quotes, of an object's member that may list jobs: the first list of objects, or any
+ * list that is its only member. NULL if there is none. Free it. */
 char *json_find_list(const char *text, size_t size);

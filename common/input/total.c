@@ -60,12 +60,15 @@ struct oddity total_judge(const struct profile *profile, const struct record *ro
                           bool is_full) {
     struct cell cell = cell_trim(row->cells[first]);
     enum label label = g_ascii_isdigit(*cell.text) ? LABEL_NONE : read_label(cell);
-    if (profile->rows == 0 || (label == LABEL_NONE && (is_full || !has_gap(profile, row))))
+    bool may_be_stranger =
+        !g_ascii_isdigit(*cell.text) && !(profile->columns[first].seen & SORT_TEXT);
+    if (profile->rows == 0 ||
+        (label == LABEL_NONE && !may_be_stranger && (is_full || !has_gap(profile, row))))
         return (struct oddity){0};
     struct figures figures = read_figures(profile, row, first);
     bool is_stranger = profile_is_surprised(profile, row, first) && cell_sort(cell) == SORT_TEXT;
     bool is_sure = (label == LABEL_WHOLE && has_gap(profile, row) && !figures.has_text) ||
-                   (label != LABEL_NONE && (is_stranger || figures.has_sum));
+                   (label != LABEL_NONE) + is_stranger + figures.has_sum > 1;
     /* Total is a company too, and any number may happen to be a sum. */
     bool is_likely = label == LABEL_WHOLE
                          ? !figures.has_text

@@ -85,6 +85,8 @@ static void several_arrays_or_a_wrapped_one_are_doubtful(void **state) {
     assert_reads(&given_json, "[1]\n[2]\n", "1:1 2:2");
     assert_reads(&json, "{'rows': [{}]}",
                  "!1: this is one object that holds a list; give --rows-in 'rows'");
+    assert_reads(&json, "{'ids': [1, 2]}", "!1: this is one object that holds a list");
+    assert_reads(&json, "{'n': 1, 'tags': [2]}", "1:{'n': 1, 'tags': [2]}");
     assert_reads(&given_json, "{'rows': [{}]}", "1:{'rows': [{}]}");
     assert_reads(&json, "{'rows': [{}]}\n{}", "1:{'rows': [{}]} 2:{}");
 

@@ -90,7 +90,8 @@ static void a_first_row_of_values_is_no_header(void **state) {
                                       "Kim,true\nLee,false\n",
                                       "https://example.com/a\nhttps://example.com/b\n",
                                       "Kim,$5.00\nLee,$7.50\n",
-                                      "Kim,1990\nLee,1985\n"};
+                                      "Kim,1990\nLee,1985\n",
+                                      "A100,pen\nB200,ink\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(headerless); i++)
         assert_reads(&csv, headerless[i], "!1: there seems to be no header");
     assert_reads(&csv, "Region,2029,2030\nNorth,5,6\n",
@@ -151,6 +152,8 @@ static void totals_and_notes_are_doubtful(void **state) {
     for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
         assert_odd(notes[i], "!5: this row looks like a note");
     assert_odd("\xef\xbb\xbfname,id,mail,amount\n", "!5: this row looks like the header again");
+    assert_reads(&csv, "id,n\n1,5\n2,6\nZusammen,11\n",
+                 "2:{'id':'1','n':'5'} 3:{'id':'2','n':'6'} !4: this row looks like a total");
     assert_odd("----,--,----,---\n", "!5: this row looks like a ruled line");
     assert_odd("An,d@example.com,5\n", "!5: this row looks like part of a row");
     assert_reads(&csv, "id,a\n1,x\n\nsku,b\n7,y\n",
