@@ -64,7 +64,7 @@ static errand_status submit(errand *e, struct submission submission) {
     /* There is no other process to run the jobs, or to make room for more. */
     if (!status && !backend_has(e->backend, FEATURE_BACKLOG))
         status = errand_start(e);
-    if (status || submission.count == 0)
+    if (status || !submission.requests || submission.count == 0)
         return status;
 
     for (size_t i = 0; i < submission.count; i++)

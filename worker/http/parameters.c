@@ -47,10 +47,8 @@ static errand_status read_parameter(struct reading *reading, const char *name, c
     }
     g_autofree char *quoted = format_quoted(name);
     g_autofree char *hint = suggest_hint(name, known);
-    if (*hint)
-        return errand_fail(ERRAND_INVALID, "unknown parameter %s%s", quoted, hint);
     g_autofree char *all = g_strjoinv(", ", (char **)known);
-    return errand_fail(ERRAND_INVALID, "unknown parameter %s; this path takes %s", quoted,
+    return errand_fail(ERRAND_INVALID, "unknown parameter %s%s; this path takes %s", quoted, hint,
                        *all ? all : "none");
 }
 

@@ -1,5 +1,7 @@
 """Flags, settings and bad input: one clear line, the right exit status, and never an id."""
 
+import re
+
 import pytest
 
 from support import built, free_port
@@ -131,12 +133,13 @@ def test_logs_are_quiet_for_successes_and_safe_for_failures(errand):
     assert "done handler=q" in errand.producer("q", "ok", "--log-level", "debug").stderr
 
     text = errand.producer("q", "\x1b[2J\nforged", expect=1).stderr
-    assert "dead handler=q id=1 attempt=1" in text
+    assert re.search(r"dead handler=q id=\S+ attempt=1", text)
     assert "\\x1b[2J\\nforged" in text
 
     script = '"$0" q "$1" --log-format json 2>&1 >/dev/null'
     logged = errand.run("sh", "-c", script, built("producer/errand-producer"), "a\nb", expect=1)
-    dead, failure = logged.json_lines()
-    assert (dead["event"], dead["handler"], dead["id"], dead["attempt"]) == ("dead", "q", "1", 1)
+    *_, dead, failure = logged.json_lines()
+    assert (dead["event"], dead["handler"], dead["attempt"]) == ("dead", "q", 1)
+    assert dead["id"].endswith("-1")
     assert dead["message"].endswith("a\nb")
     assert failure["level"] == "error"

@@ -7,7 +7,7 @@ import pytest
 
 from support import free_port, wait_until
 from support.api import Api
-from support.commands import picky
+from support.commands import picky, shell
 
 TRACE, SPAN = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 PARENT = f"00-{TRACE}-{SPAN}-01"
@@ -109,3 +109,13 @@ def test_the_outbox_carries_the_whole_context(kafka):
     (job,) = wait_until(lambda: kafka.jobs("--state", "dead"))
     assert trace_of(job) == (PARENT, "a=1")
     assert "tracestate   a=1" in kafka.worker("show", job["id"]).stdout
+
+
+def test_a_handler_gets_its_jobs_context_and_never_the_workers(errand, mode):
+    errand.configure(handlers={"q": shell('echo "$TRACEPARENT|$TRACESTATE"')})
+    errand.env |= {"TRACEPARENT": PARENT.replace("4b", "5c"), "TRACESTATE": "own=1"}
+    api = Api(errand)
+    headers = {"traceparent": PARENT, "tracestate": "a=1"}
+    assert api.call("q", "x", headers=headers)["result"] == f"{PARENT}|a=1\n"
+    assert api.call("q", "x", headers={"traceparent": PARENT})["result"] == f"{PARENT}|\n"
+    assert api.call("q", "x")["result"] == "|\n"

@@ -8,9 +8,9 @@ from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver import Chrome, ChromeOptions, ChromeService, Keys
 from selenium.webdriver.common.by import By
 
-from support import need, wait_until
+from support import free_port, need, wait_until
 from support.api import Api
-from support.commands import gated, picky
+from support.commands import gated, picky, shell
 
 MARKUP = "<img src=x onerror=\"document.title='owned'\"><b>bold</b>"
 
@@ -71,7 +71,7 @@ class Page:
 def page(errand, browser):
     errand.configure(
         handlers={"mail": picky(), "slow": gated()},
-        schedules={"nightly": {"cron": "0 3 * * *", "zone": "Asia/Seoul", "queue": "report"}},
+        schedules={"nightly": {"cron": "0 3 * * *", "zone": "Asia/Seoul", "queue": "mail"}},
     )
     yield Page(browser, Api(errand))
     errand.write("go", "")
@@ -163,6 +163,25 @@ def test_a_jobs_data_stays_text_and_fits_a_narrow_screen(page):
         assert page.browser.execute_script("return document.documentElement.scrollWidth") <= 360
     page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     assert page.complaints() == []
+
+
+def test_troubles_and_long_errors_are_spelt_out(errand, browser):
+    trace = "printf 'Traceback:\\n  deep <b>\\nKeyError: 7\\n' >&2; exit 65"
+    down = {"url": f"http://127.0.0.1:{free_port()}/"}
+    chatty = shell("head -c 1000001 /dev/zero")
+    errand.configure(handlers={"mail": shell(trace), "hook": down, "chatty": chatty})
+    page = Page(browser, Api(errand))
+    page.api.submit("hook", "x")
+    page.find(".reason", "hook is down: ")
+    (job,) = kill_jobs(page.api, "x")
+    page.go("errors")
+    page.find("td", "Traceback: … KeyError: 7")
+    page.go(f"job?id={job}")
+    page.find("pre", "Traceback:\n  deep <b>\nKeyError: 7")
+    page.go(f"job?id={page.api.call('chatty', 'x')['id']}")
+    page.find(".reason", "too large to keep")
+    assert page.complaints() == []
+    browser.get("about:blank")
 
 
 def test_the_theme_is_remembered(page):
