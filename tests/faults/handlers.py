@@ -55,7 +55,7 @@ def settings(mode: str, port: int) -> dict[str, Any]:
         "url": f"http://127.0.0.1:{port}/${{WORKER_PID:0}}",
         "command": [child, "{}"],
     }
-    handlers = {kind: {kind: code[kind], "backoff": {"initial": "100ms"}} for kind in SHARES}
+    handlers = {kind: {kind: code[kind]} for kind in SHARES}
     handlers |= {name: {**handlers[HANDLERS[name].kind], "timeout": "1s"} for name in timed(mode)}
     # A dead worker is noticed sooner than by default, so that more faults fit in a run.
     session = {"session.timeout.ms": 6000, "heartbeat.interval.ms": 500}

@@ -5,7 +5,8 @@ from faults.record import Leftover, Watch
 from faults.rig import Rig
 
 # The handler that fails, and the part of the plan's keys that it has.
-OUTAGES = [("plugin", 1), ("url", 0.01), ("plugin", 0.04), ("process", 0.01), ("command", 0.001)]
+OUTAGES = [("plugin", 1)]
+OUTAGES += 2 * [("url", 0.01), ("plugin", 0.04), ("process", 0.01), ("command", 0.001)]
 
 
 async def expect_progress(rig: Rig, handler: str, cause: str) -> None:

@@ -6,11 +6,9 @@ from faults import campaign, decks, job_faults, kafka_faults, outage_faults
 from faults.rig import Plan, Rig
 
 SEED = 1
-AWAITING_THE_NEW_ENGINE = {"reload_worker", "suspend_worker", "refusing_url", "freeze_job"}
 
 
 def assert_promises_kept(rig, hand):
-    hand = [fault for fault in hand if fault.__name__ not in AWAITING_THE_NEW_ENGINE]
     verdict = campaign.run(rig, hand, patience_s=120)
     assert not verdict.breaches, "\n".join(verdict.examples)
     assert verdict.figures["acknowledged"] >= rig.plan.jobs
