@@ -26,6 +26,7 @@ class Crew:
         self.born_us: dict[Process, int] = {}  # every worker that was alive when last seen
         self.leaving_us: dict[Process, int] = {}  # those of them that were sent SIGTERM
         self.spared: set[int] = set()  # the pids of those that a long job needs alive
+        self.frozen = 0  # and of the one that is waiting to be overtaken
         self.held: list[Process] = []  # those that a fault has stopped
         self.size = WORKERS
         self.tend()
@@ -46,7 +47,8 @@ class Crew:
         self.tend()
         if not to_end:
             return luck.choice(self.workers)
-        return luck.choice([w for w in self.workers if w.pid not in self.spared] or self.workers)
+        needed = {*self.spared, self.frozen}
+        return luck.choice([w for w in self.workers if w.pid not in needed] or self.workers)
 
     @contextlib.contextmanager
     def holding(self, worker: Process) -> Iterator[None]:

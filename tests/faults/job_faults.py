@@ -36,6 +36,7 @@ async def freeze_job(rig: Rig) -> None:
     def is_overtaken() -> bool:
         return any(run.serial == frozen.serial for run in watch.runs("done"))
 
+    rig.crew.frozen = victim.pid
     with rig.crew.holding(victim):
         await rig.until(lambda: is_stopped(victim), 5)
         # Frozen with the write lock, it holds everyone up, and nobody can overtake it.
@@ -44,6 +45,7 @@ async def freeze_job(rig: Rig) -> None:
         if is_overtaken():
             rig.errand.write(f"overtaken-{frozen.serial}", "")
         victim.signal(signal.SIGCONT)
+    rig.crew.frozen = 0
     rig.record.add(Fault("freeze-job", frozen.start_us, now_us(), victim.pid))
 
 
