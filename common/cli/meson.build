@@ -1,5 +1,5 @@
 liberrand_cli = static_library('errand-cli',
-  files('cli.c', 'flags.c', 'interrupt.c', 'jobs.c', 'log.c'),
+  files('cli.c', 'flags.c', 'interrupt.c', 'jobs.c', 'log.c', 'sources.c'),
   dependencies: errand_text_dep,
 )
 
