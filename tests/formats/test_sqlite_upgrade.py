@@ -136,7 +136,9 @@ def test_the_jobs_of_an_old_worker_that_was_killed_carry_over(errand, released):
 
 def test_an_old_program_may_go_on_submitting_but_not_start_working(errand, released):
     source = ROOT / "tests/formats/old_program.c"
-    errand.run("cc", source, f"-I{released.headers}", *released.link_flags, "-lsqlite3", "-o", "old")
+    errand.run(
+        "cc", source, f"-I{released.headers}", *released.link_flags, "-lsqlite3", "-o", "old"
+    )
     program = errand.spawn(errand.dir / "old", input=None, env={"LD_LIBRARY_PATH": ""})
     wait_until(lambda: program.stdout)
     between = errand.submit("mail", "between", "--key", "k")
