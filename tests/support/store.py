@@ -26,7 +26,7 @@ def stored_ids(errand: Errand, *filters: object) -> set[str]:
     return {job["id"] for job in errand.jobs(*filters)}
 
 
-def recording(errand: Errand, **settings: object) -> None:
+def recording(errand: Errand, **settings: Any) -> None:
     """Configures the handler h, which appends "id attempt payload" to the file h."""
     errand.configure(handlers={"h": {"plugin": built("tests/e2e/worker/recorder.so")}}, **settings)
 
