@@ -47,8 +47,7 @@ static errand_status dispatch(int argc, char **argv) {
     }
     g_autofree char *quoted = format_quoted(name);
     g_autofree char *hint = suggest_hint(name, names);
-    return errand_fail(ERRAND_INVALID, "unknown command %s%s", quoted,
-                       *hint ? hint : "; see --help");
+    return errand_fail(ERRAND_INVALID, "unknown command %s%s; see --help", quoted, hint);
 }
 
 int main(int argc, char **argv) {

@@ -30,7 +30,7 @@ def fill_with_rubbish(disk):
     assert os.statvfs(disk).f_bavail == 0
 
 
-def fill_with_jobs(errand, size=1000, batches=(800, 80, 8)):
+def fill_with_jobs(errand, size=1000, batches=(1500, 150, 25)):
     ids = []
     for batch in batches:
         path = errand.write("jobs.txt", f"{'x' * size}\n" * batch)

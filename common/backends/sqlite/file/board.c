@@ -101,22 +101,22 @@ errand_status board_reopen(struct board *board, const char *database_path) {
         return status;
     board_give_grace(&new);
     carry_over(board->shared, new.shared);
+    /* If a newcomer has its seat, the others give this worker up, and it joins again. */
     int seat = board->own_seat;
-    if (seat >= 0 && !lock_seat(&new, seat))
-        status = errand_fail(ERRAND_UNAVAILABLE,
-                             "%s-errand was removed, and another worker has taken this one's "
-                             "place in it; restart this worker",
-                             database_path);
-    else if (seat >= 0)
+    if (seat >= 0 && lock_seat(&new, seat))
         new.shared->seats[seat].worker = board->shared->seats[seat].worker;
+    else if (seat >= 0)
+        status = board_take_seat(&new, &seat);
     /* Other threads are using the address and the descriptor, so both change in place. */
     if (!status && (mremap(new.shared, 0, sizeof *new.shared, MREMAP_MAYMOVE | MREMAP_FIXED,
                            board->shared) == MAP_FAILED ||
                     dup3(new.fd, board->fd, O_CLOEXEC) < 0))
         status = errand_fail(ERRAND_UNAVAILABLE, "cannot map %s-errand: %s", database_path,
                              g_strerror(errno));
-    if (!status)
+    if (!status) {
         board->id = new.id;
+        board->own_seat = seat;
+    }
     board_close(&new);
     return status;
 }

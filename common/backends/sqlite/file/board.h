@@ -59,7 +59,8 @@ struct board {
 errand_status board_open(struct board *board, const char *database_path);
 void board_close(struct board *board);
 
-/* Moves to the file that now has the board's name, and keeps the seat and the address. */
+/* Moves to the file that now has the board's name, and keeps the address, and the seat if it can.
+ */
 errand_status board_reopen(struct board *board, const char *database_path);
 
 /* For a new board: the workers that had the old one count as seated until they can have moved. */

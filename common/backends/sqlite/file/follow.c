@@ -49,15 +49,16 @@ static void disconnect_all(struct file *file, bool may_checkpoint) {
 
 static errand_status detach(struct file *file, enum drift drift) {
     bool is_rescued = (drift != DRIFT_MOVED && drift != DRIFT_SIDE_FILES) || rescue_log(file);
+    uint64_t present_id = inode_id(file->path);
     /* It stays open, so that the work goes on unharmed if it comes back. */
-    if (drift == DRIFT_MOVED && !inode_id(file->path))
+    if (!present_id)
         return errand_fail(ERRAND_UNAVAILABLE, "%s has been moved or removed", file->path);
     if (drift == DRIFT_SIDE_FILES && !is_rescued)
         return errand_fail(ERRAND_UNAVAILABLE,
                            "the -wal or -shm file of %s has been removed, and the jobs in it "
                            "cannot be saved yet",
                            file->path);
-    if (drift == DRIFT_MOVED && file->board.shared->database == file->database_id)
+    if (present_id != file->database_id && file->board.shared->database == file->database_id)
         file->board.shared->is_replaced = true;
     disconnect_all(file, false);
     return ERRAND_OK;

@@ -80,7 +80,9 @@ void log_checkpoint(struct db *db) {
 static errand_status make_durable(struct db *db, uint32_t commit) {
     bool is_synced = sync_up_to(db, commit);
     enum drift drift = drift_find(db->file, db, false);
-    db->was_replaced = drift >= DRIFT_RELINKED && inode_id(db->path) != 0;
+    uint64_t present_id = drift == DRIFT_MOVED ? inode_id(db->path) : 0;
+    db->was_replaced =
+        drift == DRIFT_OVERWRITTEN || (present_id && present_id != db->file->database_id);
     if (drift >= DRIFT_RELINKED)
         return errand_fail(ERRAND_UNAVAILABLE, "%s was replaced or removed during a commit",
                            db->path);
