@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import sqlite3
 from contextlib import closing
 
@@ -129,21 +128,6 @@ def test_a_store_that_is_removed_takes_no_job_and_a_new_one_is_followed(errand, 
     job = errand.submit("h", "in a new store")
     errand.wait_for("h", done=1, workers=1)
     assert stored_ids(errand) == {job}
-
-
-def test_a_worker_finds_another_seat_if_a_newcomer_was_first_in_a_new_store(errand):
-    recording(errand)
-    old = start_working(errand)
-    old.signal(signal.SIGSTOP)
-    for path in list(errand.dir.glob("errand.db*")):
-        path.unlink()
-    new = errand.start_worker()
-    new.wait_for_log("started")
-    old.signal(signal.SIGCONT)
-    errand.wait_for("h", workers=2)
-    assert new.stop() == 0
-    errand.submit("h", "x")
-    errand.wait_for("h", done=1)
 
 
 def start_gated_job(errand):

@@ -10,7 +10,7 @@ import pytest
 
 from faults.saboteur import write_lock
 from support import built, wait_until
-from support.store import recording, sql
+from support.store import recording, sql, start_working
 
 ROUNDS = 10  # each of these programs holds the lock for a good part of its time
 
@@ -79,3 +79,18 @@ def test_a_process_that_is_stopped_by_force_in_a_commit_is_named(errand):
     worker.wait_for_log(rf"process {holder.pid} \(python.*\), which is stopped")
     holder.kill()
     worker.wait_for_log("working again")
+
+
+def test_a_worker_finds_another_seat_if_a_newcomer_was_first_in_a_new_store(errand):
+    recording(errand)
+    old = start_working(errand)
+    old.signal(signal.SIGSTOP)
+    for path in list(errand.dir.glob("errand.db*")):
+        path.unlink()
+    new = errand.start_worker()
+    new.wait_for_log("started")
+    old.signal(signal.SIGCONT)
+    errand.wait_for("h", workers=2)
+    assert new.stop() == 0
+    errand.submit("h", "x")
+    errand.wait_for("h", done=1)

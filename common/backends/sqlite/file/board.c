@@ -113,10 +113,10 @@ errand_status board_reopen(struct board *board, const char *database_path) {
                     dup3(new.fd, board->fd, O_CLOEXEC) < 0))
         status = errand_fail(ERRAND_UNAVAILABLE, "cannot map %s-errand: %s", database_path,
                              g_strerror(errno));
-    if (!status) {
+    if (!status)
         board->id = new.id;
+    if (!status && seat != board->own_seat)
         board->own_seat = seat;
-    }
     board_close(&new);
     return status;
 }
