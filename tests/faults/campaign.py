@@ -14,7 +14,9 @@ from faults.record import Fault, Leftover, now_us
 from faults.rig import PATIENCE_S, Rig
 from faults.verdict import Verdict
 
-REFUSED_COMMIT = re.compile(r"(?m)^(\S+)Z .*(?:not make its last commit|out of touch with its)")
+REFUSED_COMMIT = re.compile(
+    r"(?m)^(\S+)Z .*handler (\S+) .*(?:not make its last commit|out of touch with its)"
+)
 UNCOMMITTED_US = 15_000_000  # a session, a wait in a join, and the tries at the last commit
 UNFINISHED = ("ready", "delayed", "running")
 
@@ -108,12 +110,12 @@ def note_refused_commits(rig: Rig) -> None:
     """A Kafka worker says when it has had to let go of partitions without a commit."""
     steady_minus_wall_us = now_us() - time.time_ns() // 1000
     for process in rig.errand.processes:
-        for stamp in REFUSED_COMMIT.findall(process.stderr):
+        for stamp, handler in REFUSED_COMMIT.findall(process.stderr):
             at_us = (
                 round(datetime.fromisoformat(f"{stamp}+00:00").timestamp() * 1e6)
                 + steady_minus_wall_us
             )
-            rig.record.add(Fault("refused-commit", at_us - UNCOMMITTED_US, at_us, process.pid))
+            rig.record.add(Fault(f"refused-commit:{handler}", at_us - UNCOMMITTED_US, at_us, process.pid))
 
 
 def take_stock(rig: Rig) -> None:

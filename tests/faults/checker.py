@@ -114,7 +114,7 @@ class Checker:
         return self.excuses.lose(job, run, again.start_us)
 
     def blame_repeat(self, job: Job, run: Run, again: Run) -> None:
-        if self.excuses.commit_refused(run):
+        if self.excuses.commit_refused(job, run):
             self.verdict.figures["repeats after a refused commit"] += 1
         elif run.outcome == "running":
             self.verdict.blame("interrupted with no fault", (job, run, again))

@@ -79,8 +79,8 @@ class Excuses:
         wait = last._replace(start_us=job.submitted_us)
         return 2 ** sum(cut.reaches(wait) for cuts in self.cuts.by_pid.values() for cut in cuts)
 
-    def commit_refused(self, run: Run) -> bool:
-        refusals = self.faults["refused-commit"]
+    def commit_refused(self, job: Job, run: Run) -> bool:
+        refusals = self.faults[f"refused-commit:{job.handler}"]
         return any(f.pid == run.pid and f.begin_us <= run.end_us <= f.end_us for f in refusals)
 
     def reset(self, job: Job, run: Run) -> bool:

@@ -14,7 +14,7 @@ from faults.workspace import cluster, side_by_side, workspace
 SIZES = {"sqlite": (1000, 2_000_000), "kafka": (200, 500_000)}
 NAMES = {f: f.__name__.replace("_", "-") for deck in decks.DECKS.values() for f in deck}
 # The record has these too, but they follow from the faults that were injected.
-CONSEQUENCES = {"refused-commit", "abort", "halt"}
+CONSEQUENCES = ("refused-commit", "abort", "halt")
 
 
 def overlapping(faults: list[Fault]) -> int:
@@ -38,7 +38,7 @@ def run(mode: str, options: argparse.Namespace) -> bool:
     ):
         rig = Rig(errand, Plan(jobs * len(hand) // dealt), options.seed, broker)
         verdict = campaign.run(rig, hand, patience_s=300)
-    faults = [fault for fault in rig.record.faults() if fault.kind not in CONSEQUENCES]
+    faults = [fault for fault in rig.record.faults() if not fault.kind.startswith(CONSEQUENCES)]
     kinds = Counter(fault.kind for fault in faults)
     print(
         f"{mode}, seed {options.seed}, {time.monotonic() - began:.0f} s, recorded in {errand.dir}",

@@ -120,8 +120,9 @@ LOCKED = Fault("held-lock", 105, 195)
     not_synced=(None, Fault("power-loss", 200, 201, back_to_us=90)),
     synced=(NO_FAULT, Fault("power-loss", 200, 201, back_to_us=150)),
     power_loss_before=(NO_FAULT, Fault("power-loss", 95, 96, back_to_us=90)),
-    refused_commit=(None, Fault("refused-commit", 100, 200, 1)),
-    anothers_refused_commit=(NO_FAULT, Fault("refused-commit", 100, 200, 2)),
+    refused_commit=(None, Fault("refused-commit:plugin", 100, 200, 1)),
+    refused_for_another_handler=(NO_FAULT, Fault("refused-commit:url", 100, 200, 1)),
+    anothers_refused_commit=(NO_FAULT, Fault("refused-commit:plugin", 100, 200, 2)),
 )
 def test_only_a_job_whose_outcome_a_fault_can_lose_may_repeat(broken, expected, entries):
     assert broken(job(0), run(0, 100), run(0, 300, 2), *entries) == expected
