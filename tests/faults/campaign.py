@@ -2,22 +2,17 @@
 
 import asyncio
 import contextlib
-import re
 import sqlite3
 import time
-from datetime import datetime
 
 from faults.checker import check
 from faults.cuts import STORES
 from faults.decks import Injection, clash
-from faults.record import Fault, Leftover, now_us
+from faults.record import Leftover, now_us
 from faults.rig import PATIENCE_S, Rig
 from faults.verdict import Verdict
 
-REFUSED_COMMIT = re.compile(
-    r"(?m)^(\S+)Z .*handler (\S+) .*(?:not make its last commit|out of touch with its)"
-)
-UNCOMMITTED_US = 15_000_000  # a session, a wait in a join, and the tries at the last commit
+PRODUCERS = 10  # the next burst waits while this many are at work
 UNFINISHED = ("ready", "delayed", "running")
 
 
@@ -57,7 +52,7 @@ class Dealer:
         def backlog() -> int:
             return rig.acknowledged - rig.record.run_count() - self.forgiven
 
-        await rig.until(lambda: len(rig.submissions) < 30)
+        await rig.until(lambda: len(rig.submissions) < PRODUCERS)
         if not await rig.until(lambda: backlog() <= 10 * burst, 3):
             self.forgiven += backlog() - 5 * burst
 
@@ -106,18 +101,6 @@ async def conduct(rig: Rig, hand: list[Injection], patience_s: float) -> None:
     rig.crew.disband()
 
 
-def note_refused_commits(rig: Rig) -> None:
-    """A Kafka worker says when it has had to let go of partitions without a commit."""
-    steady_minus_wall_us = now_us() - time.time_ns() // 1000
-    for process in rig.errand.processes:
-        for stamp, handler in REFUSED_COMMIT.findall(process.stderr):
-            at_us = (
-                round(datetime.fromisoformat(f"{stamp}+00:00").timestamp() * 1e6)
-                + steady_minus_wall_us
-            )
-            rig.record.add(Fault(f"refused-commit:{handler}", at_us - UNCOMMITTED_US, at_us, process.pid))
-
-
 def take_stock(rig: Rig) -> None:
     on_sqlite = rig.errand.mode == "sqlite"
     for state in ("dead", *UNFINISHED * on_sqlite):
@@ -126,8 +109,6 @@ def take_stock(rig: Rig) -> None:
         with contextlib.closing(sqlite3.connect(rig.errand.db)) as db:
             found = [text for (text,) in db.execute("PRAGMA integrity_check") if text != "ok"]
         rig.record.add(*(Leftover("damage", repr(text)) for text in found))
-    else:
-        note_refused_commits(rig)
     if not rig.endpoint.running:
         rig.record.add(Leftover("a program failed", repr(rig.endpoint)))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from faults.handlers import WORKERS
 from faults.record import Fault, Leftover, Record, now_us
+from faults.worker_log import troubles
 from support import Errand, Process, built
 
 
@@ -97,6 +98,7 @@ class Crew:
 
     def note_end(self, worker: Process) -> None:
         born_us = self.born_us.pop(worker)
+        self.record.add(*troubles(worker))
         allowed = [-signal.SIGKILL, -signal.SIGABRT]
         if worker in self.leaving_us:
             self.record.add(Fault("restart-worker", self.leaving_us[worker], now_us(), worker.pid))

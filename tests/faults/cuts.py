@@ -12,7 +12,7 @@ DEATHS = {"kill-worker", "crash", "halt"}
 STOPS = {"stop-worker", "suspend-worker", "freeze-job"}
 BROKER_FAULTS = {"broker-restart", "leader-loss"}  # these may cut off any worker
 # During these, outcomes may wait to be recorded. A stopped program can be holding a lock.
-STALLS = {"full-disk", "io-error", "held-lock", "restore", "rebalance-storm"}
+STALLS = {"full-disk", "io-error", "held-lock", "locked-out", "restore", "rebalance-storm"}
 STALLS |= {"stop-producer", "suspend-producer", "cut-connection", *STOPS, *BROKER_FAULTS}
 
 

@@ -14,7 +14,7 @@ from faults.workspace import cluster, side_by_side, workspace
 SIZES = {"sqlite": (1000, 2_000_000), "kafka": (200, 500_000)}
 NAMES = {f: f.__name__.replace("_", "-") for deck in decks.DECKS.values() for f in deck}
 # The record has these too, but they follow from the faults that were injected.
-CONSEQUENCES = ("refused-commit", "abort", "halt")
+CONSEQUENCES = ("refused-commit", "locked-out", "abort", "halt")
 
 
 def overlapping(faults: list[Fault]) -> int:

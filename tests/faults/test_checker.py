@@ -111,6 +111,7 @@ LOCKED = Fault("held-lock", 105, 195)
     killed_after_the_repeat=(NO_FAULT, kill(305, pid=2)),
     killed_after_a_stall=(None, LOCKED, kill(200)),
     killed_well_after_a_stall=(NO_FAULT, LOCKED, kill(205)),
+    killed_while_locked_out=(None, Fault("locked-out", 105, 201, 1), kill(200)),
     stall=(NO_FAULT, LOCKED),
     given_up=(None, Fault("stop-worker", 105, 200, 1)),
     stopped_too_briefly=(NO_FAULT, Fault("stop-worker", 105, 150, 1)),
