@@ -34,7 +34,8 @@ static void *listen_and_beat(void *argument) {
     uint32_t seen = board->work.rings;
     store->base.host.wake(store->base.host.context);
     while (!keeper->stopping) {
-        board->seats[store->file.board.own_seat].silent_rounds = 0;
+        int seat = store->file.board.own_seat;
+        board->seats[seat].silent_rounds = 0;
         bell_wait(&board->work, seen, BEAT_MS * 1000);
         uint32_t rings = board->work.rings;
         if (rings != seen)

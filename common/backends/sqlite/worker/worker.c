@@ -144,8 +144,9 @@ void worker_destroy(struct worker *worker) {
     }
     db_close(&worker->db);
     struct board *board = &worker->store->file.board;
-    if (board->own_seat >= 0)
-        board->shared->seats[board->own_seat].worker = 0;
+    int seat = board->own_seat;
+    if (seat >= 0)
+        board->shared->seats[seat].worker = 0;
     subscriptions_destroy(worker->subscriptions, worker->count);
     g_ptr_array_unref(worker->held);
     g_free(worker->name);
