@@ -101,7 +101,8 @@ static void renew(const struct db *db, bool only_for_new_log) {
 
 /* Whether the log's first `frames` hold each page that has a hash in `wanted`. The latest are the
  * likeliest, so it reads backwards. One page that the log has otherwise is let pass, since power
- * loss can tear the page that a checkpoint is writing. */
+ * loss can tear the page that a checkpoint is writing. The first is not: mostly only its header
+ * changes, and it is what gives away a copy that the SQLite shell made. */
 static bool log_has_pages(int log, const struct log_header *header, int64_t frames,
                           uint32_t *wanted) {
     int size = page_size_of(header), missing = 0;
@@ -128,7 +129,7 @@ static bool log_has_pages(int log, const struct log_header *header, int64_t fram
             missing--;
         }
     }
-    return missing == 0 || (missing == 1 && logged);
+    return missing == 0 || (missing == 1 && logged && !wanted[0]);
 }
 
 bool fingerprint_expects_log(const struct db *db) {
