@@ -72,8 +72,9 @@ static errand_status parse_range(struct calendar *calendar, enum field field, ch
         if (first > last)
             return errand_fail(ERRAND_INVALID, "the range %s-%s runs backwards", from, to);
     }
-    for (int64_t value = first; value <= last; value += step)
-        calendar->allowed[field] |= UINT64_C(1) << (field == WEEKDAY ? value % 7 : value);
+    for (int value = 0; value <= last; value++)
+        if (value >= first && (value - first) % step == 0)
+            calendar->allowed[field] |= UINT64_C(1) << (field == WEEKDAY ? value % 7 : value);
     return ERRAND_OK;
 }
 
