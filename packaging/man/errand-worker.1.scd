@@ -16,16 +16,17 @@ errand-worker - run jobs, and inspect and mend their queues
 
 Without a command, runs every configured handler until SIGTERM, which gives
 running jobs *await-termination* to finish. A second signal stops it at once.
+SIGHUP reloads the configuration; if that has a mistake, the old one goes on.
 
 The second form needs no configuration file. _PROGRAM_ gets each payload on its
-standard input, and in place of an argument that is exactly *{}*. Its output is
-the job's result. Exit status 0 means done, 65 give up, and any other retry.
+standard input, and in place of each *{}* in its arguments. Its output is the
+job's result. Exit status 0 means done, 65 give up, and any other retry.
 
 *--handler* _NAME_
 	Run only this configured handler. Repeatable.
 
 *--until-empty*
-	Exit once nothing is ready, running or awaiting a retry.
+	Exit once nothing is ready, running or to be retried within a minute.
 
 *--http* [_HOST_:]_PORT_
 	Serve the job API, the dashboard, /metrics, /healthz and /readyz.
@@ -34,7 +35,7 @@ the job's result. Exit status 0 means done, 65 give up, and any other retry.
 	Also answer to this host name. Repeatable.
 
 *-j*, *--jobs* _N_
-	The threads of the default executor.
+	How many jobs the default executor runs at once.
 
 # COMMANDS
 
@@ -66,6 +67,12 @@ the job's result. Exit status 0 means done, 65 give up, and any other retry.
 *forget* _HANDLER_
 	Drop a retired handler with its jobs.
 
+*backup* _FILE_
+	Copy the SQLite store to a file, while it is in use.
+
+*restore* _FILE_
+	Put such a copy back. Nothing needs to be stopped.
+
 *check*
 	Check the configuration, and print each schedule's next runs.
 
@@ -75,8 +82,8 @@ _TEXT_ and *--since* _TIME_. With *--dry-run*, a command that changes jobs only
 counts them. A _TIME_ is as in 2030-01-31T09:00:00Z, or as in 2h for that long
 ago.
 
-In memory mode only *check* works. On Kafka *cancel*, *pause* and *resume* are
-refused, and *retry* and *delete* take dead jobs only.
+In memory mode only *check* works. On Kafka *cancel*, *pause*, *resume*,
+*backup* and *restore* are refused, and *retry* and *delete* take dead jobs only.
 
 # SHARED OPTIONS
 
@@ -86,7 +93,7 @@ A flag overrides the environment, which overrides the file.
 	Where jobs are kept. The default is sqlite.
 
 *--config* _FILE_
-	The settings. The default is ./errand.yaml, if it exists.
+	The settings. The default is ./errand.yaml or ./errand.yml, if it exists.
 
 *--db* _FILE_
 	The SQLite file. The default is ./errand.db.
@@ -119,7 +126,7 @@ A flag overrides the environment, which overrides the file.
 	logged.
 
 A handler's program gets *ERRAND_JOB_ID*, *ERRAND_QUEUE*, *ERRAND_ATTEMPT* and
-*ERRAND_KEY*, and *TRACEPARENT* if the job has one.
+*ERRAND_KEY*, and *TRACEPARENT* and *TRACESTATE* if the job has them.
 
 # EXIT STATUS
 
