@@ -1,35 +1,36 @@
 #include "handlers/url/client.h"
 
-#include "job/clock.h"
+#include "handlers/url/multi.h"
 #include "job/job.h"
-
-#include <sys/epoll.h>
 
 /* Short enough that a host which had stopped answering is found again soon after its return. */
 enum { CONNECT_TIMEOUT_S = 10 };
 
+/* For each request libcurl looks through the connections of its multi handle, busy ones too. */
+enum { SENDERS_PER_MULTI = 16 };
+
 struct client {
     struct loop *loop;
     const char *url;
-    CURLM *multi;
-    GPtrArray *idle; /* easy handles */
-
-    /* libcurl asks for its time at once for each new request. Those share one chore. */
-    struct timer timer;
-    struct chore now;
+    GPtrArray *multis;
+    GPtrArray *idle; /* senders, with the one that was used last at the end */
+    size_t sender_count;
 };
 
-struct socket {
-    struct watch watch;
+/* Makes one request at a time. */
+struct sender {
+    CURL *easy;
+    struct multi *multi;
     struct client *client;
 };
 
 static char *describe(const struct request *request, CURLcode code) {
     if (code == CURLE_ABORTED_BY_CALLBACK)
-        return g_strdup(request->was_connected ? "the request was aborted" : "it did not connect in time");
+        return g_strdup(request->was_connected ? "the request was aborted"
+                                               : "it did not connect in time");
     long error = 0;
     if (code == CURLE_COULDNT_CONNECT)
-        curl_easy_getinfo(request->easy, CURLINFO_OS_ERRNO, &error);
+        curl_easy_getinfo(request->sender->easy, CURLINFO_OS_ERRNO, &error);
     return g_strconcat(curl_easy_strerror(code), error ? ": " : NULL, g_strerror((int)error), NULL);
 }
 
@@ -37,77 +38,32 @@ static void end(struct request *request, CURLcode code) {
     g_autofree char *failure = code ? describe(request, code) : NULL;
     /* libcurl starts over when a kept connection turns out to be closed, as after a restart. */
     request->was_connected &= code != CURLE_COULDNT_CONNECT && code != CURLE_COULDNT_RESOLVE_HOST;
+    struct sender *sender = request->sender;
     curl_off_t seconds = 0;
-    curl_easy_getinfo(request->easy, CURLINFO_RESPONSE_CODE, &request->status);
-    curl_easy_getinfo(request->easy, CURLINFO_RETRY_AFTER, &seconds);
+    curl_easy_getinfo(sender->easy, CURLINFO_RESPONSE_CODE, &request->status);
+    curl_easy_getinfo(sender->easy, CURLINFO_RETRY_AFTER, &seconds);
     request->retry_after_ms = CLAMP(seconds, 0, DELAY_MAX_MS / 1000) * 1000;
-    curl_multi_remove_handle(request->client->multi, request->easy);
-    g_ptr_array_add(request->client->idle, request->easy);
+    curl_multi_remove_handle(sender->multi->handle, sender->easy);
+    g_ptr_array_add(sender->client->idle, sender);
     request->events->ended(request, failure);
 }
 
-static void act(struct client *client, curl_socket_t fd, int events) {
-    int count;
-    curl_multi_socket_action(client->multi, fd, events, &count);
-    for (const CURLMsg *done; (done = curl_multi_info_read(client->multi, &count));) {
-        char *request = NULL;
-        curl_easy_getinfo(done->easy_handle, CURLINFO_PRIVATE, &request);
-        end((struct request *)request, done->data.result);
-    }
-}
-
-static void on_socket_ready(struct watch *watch, uint32_t events) {
-    act(((struct socket *)watch)->client, watch->fd,
-        (events & (EPOLLIN | EPOLLHUP) ? CURL_CSELECT_IN : 0) |
-        (events & EPOLLOUT ? CURL_CSELECT_OUT : 0) | (events & EPOLLERR ? CURL_CSELECT_ERR : 0));
-}
-
-static int watch_socket(G_GNUC_UNUSED CURL *easy, curl_socket_t fd, int what, void *context, void *known) {
-    struct client *client = context;
-    struct socket *socket = known;
-    if (what == CURL_POLL_REMOVE) {
-        if (socket)
-            loop_watch(client->loop, &socket->watch, 0);
-        g_free(socket);
-        return 0;
-    }
-    if (!socket) {
-        socket = g_memdup2(&(struct socket){{on_socket_ready, .fd = fd}, client}, sizeof *socket);
-        curl_multi_assign(client->multi, fd, socket);
-    }
-    /* If the kernel refuses, the request runs into its timeout. */
-    loop_watch(client->loop, &socket->watch, (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0));
-    return 0;
-}
-
-static void on_time(struct timer *timer) {
-    act(OWNER(timer, struct client, timer), CURL_SOCKET_TIMEOUT, 0);
-}
-
-static void on_now(struct chore *chore) {
-    act(OWNER(chore, struct client, now), CURL_SOCKET_TIMEOUT, 0);
-}
-
-static int set_timer(G_GNUC_UNUSED CURLM *multi, long wait_ms, void *context) {
-    struct client *client = context;
-    if (wait_ms == 0)
-        loop_post(client->loop, &client->now);
-    else if (wait_ms > 0)
-        loop_set_timer(client->loop, &client->timer, clock_steady_ms() + wait_ms + 1);
-    else
-        loop_clear_timer(&client->timer);
-    return 0;
+static void on_done(CURL *easy, CURLcode code) {
+    char *request = NULL;
+    curl_easy_getinfo(easy, CURLINFO_PRIVATE, &request);
+    end((struct request *)request, code);
 }
 
 static size_t take_body(char *bytes, G_GNUC_UNUSED size_t one, size_t size, void *context) {
     struct request *request = context;
-    curl_easy_getinfo(request->easy, CURLINFO_RESPONSE_CODE, &request->status);
+    curl_easy_getinfo(request->sender->easy, CURLINFO_RESPONSE_CODE, &request->status);
     request->events->body(request, bytes, size);
     return size;
 }
 
-static int note_connected(void *context, G_GNUC_UNUSED char *address, G_GNUC_UNUSED char *own_address,
-                          G_GNUC_UNUSED int port, G_GNUC_UNUSED int own_port) {
+static int note_connected(void *context, G_GNUC_UNUSED char *address,
+                          G_GNUC_UNUSED char *own_address, G_GNUC_UNUSED int port,
+                          G_GNUC_UNUSED int own_port) {
     struct request *request = context;
     request->was_connected = true;
     request->events->connected(request);
@@ -133,22 +89,41 @@ static CURL *easy_create(const struct client *client) {
     return easy;
 }
 
+static struct sender *sender_create(struct client *client) {
+    GPtrArray *multis = client->multis;
+    if (client->sender_count == (size_t)multis->len * SENDERS_PER_MULTI) {
+        struct multi *multi = multi_create(client->loop, SENDERS_PER_MULTI, on_done);
+        if (!multi)
+            return NULL;
+        g_ptr_array_add(multis, multi);
+    }
+    struct sender sender = {easy_create(client), multis->pdata[multis->len - 1], client};
+    client->sender_count += sender.easy != NULL;
+    return sender.easy ? g_memdup2(&sender, sizeof sender) : NULL;
+}
+
+static void sender_destroy(void *sender) {
+    curl_easy_cleanup(((struct sender *)sender)->easy);
+    g_free(sender);
+}
+
 static void on_abort(struct chore *chore) {
     end(OWNER(chore, struct request, abort), CURLE_ABORTED_BY_CALLBACK);
 }
 
 void request_abort(void *pointer) {
     struct request *request = pointer;
-    loop_post(request->client->loop, &request->abort);
+    loop_post(request->sender->client->loop, &request->abort);
 }
 
 bool client_post(struct client *client, struct request *request) {
     GPtrArray *idle = client->idle;
-    CURL *easy = idle->len > 0 ? g_ptr_array_steal_index_fast(idle, idle->len - 1) : easy_create(client);
-    if (!easy)
+    struct sender *sender =
+        idle->len > 0 ? g_ptr_array_steal_index_fast(idle, idle->len - 1) : sender_create(client);
+    if (!sender)
         return false;
-    request->client = client;
-    request->easy = easy;
+    CURL *easy = sender->easy;
+    request->sender = sender;
     request->abort.run = on_abort;
     curl_easy_setopt(easy, CURLOPT_PRIVATE, request);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, request);
@@ -156,32 +131,20 @@ bool client_post(struct client *client, struct request *request) {
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, request->headers);
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->size);
     curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body);
-    if (curl_multi_add_handle(client->multi, easy) == CURLM_OK)
+    if (curl_multi_add_handle(sender->multi->handle, easy) == CURLM_OK)
         return true;
-    g_ptr_array_add(idle, easy);
+    g_ptr_array_add(idle, sender);
     return false;
 }
 
-struct client *client_for_url(struct loop *loop, const char *url, int connections) {
-    CURLM *multi = curl_multi_init();
-    if (!multi)
-        return NULL;
-    struct client *client = g_new(struct client, 1);
-    *client = (struct client){loop, url, multi, g_ptr_array_new_with_free_func(curl_easy_cleanup),
-                              .timer.on_time = on_time, .now.run = on_now};
-    curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, client);
-    curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(multi, CURLMOPT_TIMERDATA, client);
-    /* The default goes by the requests under way, and so closes connections in every lull. */
-    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)connections);
-    return client;
+struct client *client_for_url(struct loop *loop, const char *url) {
+    struct client client = {loop, url, g_ptr_array_new_with_free_func(multi_destroy),
+                            .idle = g_ptr_array_new_with_free_func(sender_destroy)};
+    return g_memdup2(&client, sizeof client);
 }
 
 void client_close(struct client *client) {
     g_ptr_array_unref(client->idle);
-    curl_multi_cleanup(client->multi);
-    loop_clear_timer(&client->timer);
-    loop_withdraw(client->loop, &client->now);
+    g_ptr_array_unref(client->multis);
     g_free(client);
 }

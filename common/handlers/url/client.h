@@ -6,6 +6,7 @@
 #include <curl/curl.h>
 
 struct client;
+struct sender;
 struct request;
 
 struct request_events {
@@ -22,16 +23,15 @@ struct request {
     const char *body;
     size_t size;
 
-    struct client *client;
-    CURL *easy;
+    struct sender *sender;
     struct chore abort;
     bool was_connected;     /* so the server may have seen it */
     long status;            /* from the first call of `body` or `ended` on */
     int64_t retry_after_ms; /* once it has ended; or 0 */
 };
 
-/* `url` outlives it. NULL if libcurl cannot make one. */
-struct client *client_for_url(struct loop *loop, const char *url, int connections);
+/* `url` outlives it. */
+struct client *client_for_url(struct loop *loop, const char *url);
 /* No request is under way. */
 void client_close(struct client *client);
 

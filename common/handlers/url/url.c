@@ -133,8 +133,7 @@ static bool start(struct call *call, void *state) {
 
 static void destroy(void *state) {
     struct url *url = state;
-    if (url->client)
-        client_close(url->client);
+    client_close(url->client);
     secrets_finish(&url->secrets);
     g_free(url);
     curl_global_cleanup();
@@ -146,11 +145,8 @@ errand_status url_open(struct runner_setup setup, struct runner *out) {
         return errand_fail(ERRAND_UNAVAILABLE, "libcurl: %s", curl_easy_strerror(code));
     struct url *url = g_new(struct url, 1);
     *url = (struct url){.setup = setup};
-    const struct handler_settings *handler = setup.handler;
-    errand_status status = secrets_init(&url->secrets, handler);
-    if (!status && !(url->client = client_for_url(setup.loop, handler->url,
-                                                  executor_threads(handler->executor))))
-        status = errand_fail(ERRAND_UNAVAILABLE, "libcurl could not make a client");
+    url->client = client_for_url(setup.loop, setup.handler->url);
+    errand_status status = secrets_init(&url->secrets, setup.handler);
     if (status)
         destroy(url);
     else
