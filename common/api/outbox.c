@@ -7,7 +7,7 @@
 #include "job/report.h"
 #include "job/thread.h"
 
-#include <inttypes.h>
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,8 +18,6 @@ struct outbox {
     struct settings settings; /* Kafka's, made over for SQLite */
     struct handler_settings relay;
     const struct handler_settings *handlers[1];
-    char *id_prefix; /* random, so that no two producers give out the same id */
-    _Atomic uint64_t last_id;
     bool failing;
 
     pthread_t thread;
@@ -41,7 +39,6 @@ errand_status outbox_open(struct backend *kafka, struct outbox **out) {
         .relay = {.name = OUTBOX_QUEUE, .queue = OUTBOX_QUEUE, .start = START_OLDEST},
         .handlers = {&outbox->relay},
         .start_lock = PTHREAD_MUTEX_INITIALIZER,
-        .id_prefix = g_strdup_printf("o%08x%08x%08x", g_random_int(), g_random_int(), getpid()),
     };
     outbox->settings.mode = MODE_SQLITE;
     outbox->settings.keep_ms = 0; /* Kafka keeps them */
@@ -56,6 +53,10 @@ errand_status outbox_open(struct backend *kafka, struct outbox **out) {
 }
 
 errand_status outbox_put(struct outbox *outbox, const struct submission *submission) {
+    /* From the kernel each time, since a snapshot of this process would repeat its own generator. */
+    uint32_t tag[3];
+    if (getentropy(tag, sizeof tag) != 0)
+        return errand_fail(ERRAND_UNAVAILABLE, "cannot draw an id: %s", g_strerror(errno));
     size_t count = submission->count;
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     g_autofree errand_request *wrapped = g_new(errand_request, count);
@@ -63,7 +64,7 @@ errand_status outbox_put(struct outbox *outbox, const struct submission *submiss
     int64_t now_ms = outbox->settings.now_ms();
     for (size_t i = 0; i < count; i++) {
         errand_id *id = &submission->ids[i];
-        g_snprintf(id->text, sizeof id->text, "%s-%" PRIu64, outbox->id_prefix, ++outbox->last_id);
+        g_snprintf(id->text, sizeof id->text, "o%08x%08x%08x-%zu", tag[0], tag[1], tag[2], i + 1);
         wrapped[i] = envelope_wrap(&submission->requests[i], id, now_ms, strings);
     }
     struct submission local = {wrapped, count, local_ids, .transaction = submission->transaction};
@@ -187,6 +188,5 @@ void outbox_close(struct outbox *outbox) {
     if (outbox->store)
         outbox->store->ops->close(outbox->store);
     alarm_finish(&outbox->alarm);
-    g_free(outbox->id_prefix);
     g_free(outbox);
 }

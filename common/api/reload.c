@@ -7,26 +7,26 @@
 
 #include <string.h>
 
-static bool are_same_properties(GHashTable *old, GHashTable *new) {
+static bool are_same_properties(GHashTable *old, GHashTable *fresh) {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, old);
     for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);)
-        if (g_strcmp0(value, g_hash_table_lookup(new, name)) != 0)
+        if (g_strcmp0(value, g_hash_table_lookup(fresh, name)) != 0)
             return false;
-    return g_hash_table_size(old) == g_hash_table_size(new);
+    return g_hash_table_size(old) == g_hash_table_size(fresh);
 }
 
-static bool is_same_cluster(const struct kafka_settings *old, const struct kafka_settings *new) {
-    return g_strcmp0(old->brokers, new->brokers) == 0 && g_strcmp0(old->prefix, new->prefix) == 0 &&
-           old->partitions == new->partitions &&
-           old->outbox == new->outbox &&are_same_properties(old->properties, new->properties);
+static bool is_same_cluster(const struct kafka_settings *old, const struct kafka_settings *fresh) {
+    return g_strcmp0(old->brokers, fresh->brokers) == 0 && g_strcmp0(old->prefix, fresh->prefix) == 0 &&
+           old->partitions == fresh->partitions &&
+           old->outbox == fresh->outbox &&are_same_properties(old->properties, fresh->properties);
 }
 
-static errand_status check_store(const struct settings *old, const struct settings *new) {
-    const char *key = old->mode != new->mode                                     ? "mode"
-                      : old->mode != MODE_MEMORY &&strcmp(old->db, new->db) != 0 ? "db"
-                      : old->durability != new->durability                       ? "durability"
-                      : old->mode == MODE_KAFKA && !is_same_cluster(&old->kafka, &new->kafka)
+static errand_status check_store(const struct settings *old, const struct settings *fresh) {
+    const char *key = old->mode != fresh->mode                                     ? "mode"
+                      : old->mode != MODE_MEMORY &&strcmp(old->db, fresh->db) != 0 ? "db"
+                      : old->durability != fresh->durability                       ? "durability"
+                      : old->mode == MODE_KAFKA && !is_same_cluster(&old->kafka, &fresh->kafka)
                           ? "kafka"
                           : NULL;
     return key ? errand_fail(ERRAND_INVALID, "a change of %s needs a restart", key) : ERRAND_OK;
@@ -45,26 +45,26 @@ static const struct handler_settings *find_registered(const errand *e, const cha
 static errand_status check_registered(const errand *e, struct settings *settings) {
     for (guint i = 0; i < e->registered->len; i++) {
         const struct handler_settings *old = e->registered->pdata[i];
-        const struct handler_settings *new = settings_handler(settings, old->name);
-        bool has_code = new &&new->kind != HANDLER_FUNCTION;
+        const struct handler_settings *fresh = settings_handler(settings, old->name);
+        bool has_code = fresh &&fresh->kind != HANDLER_FUNCTION;
         if (old->kind == HANDLER_FUNCTION && has_code)
             return errand_fail(ERRAND_INVALID, "handler %s is a function of the application's",
                                old->name);
         if (old->kind != HANDLER_FUNCTION && !has_code && !e->runs_all_configured)
             return errand_fail(ERRAND_INVALID, "the config no longer says what handler %s runs",
                                old->name);
-        if (old->kind == HANDLER_FUNCTION && !new)
+        if (old->kind == HANDLER_FUNCTION && !fresh)
             settings_add_handler(settings, old->name);
     }
     return ERRAND_OK;
 }
 
 /* A plugin's code stays loaded for good, so opening it again would only lose its state. Processes
- * start afresh, and so pick up new code. */
-static bool keeps_runner(const struct handler_settings *old, const struct handler_settings *new) {
-    return new->kind == HANDLER_FUNCTION ||
-           (old && new->plugin &&g_strcmp0(old->plugin, new->plugin) == 0 &&
-            (old->batch > 1) == (new->batch > 1));
+ * start afresh, and so pick up fresh code. */
+static bool keeps_runner(const struct handler_settings *old, const struct handler_settings *fresh) {
+    return fresh->kind == HANDLER_FUNCTION ||
+           (old && fresh->plugin &&g_strcmp0(old->plugin, fresh->plugin) == 0 &&
+            (old->batch > 1) == (fresh->batch > 1));
 }
 
 static errand_status open_handlers(errand *e, const struct settings *settings, GArray *wanted) {

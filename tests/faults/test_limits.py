@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import re
 import socket
 
 import pytest
@@ -75,22 +76,37 @@ def test_a_config_past_a_limit_is_refused(errand, capped, text, cause):
     assert cause in capped(WORKER, "$0 check", expect=2).stderr
 
 
+FLOOD = "head -c 300000000"
+REPLY = """echo; echo "$job" | sed 's/,.*/}/'"""
+
+
 @pytest.mark.parametrize(
-    ("kind", "script", "cause"),
+    ("kind", "script"),
     [
-        ("command", "yes", "limit of 1000000"),
-        ("command", "yes | head -c 300000000 >&2; exit 65", "exit status 65"),
-        ("process", ENDLESS, "limit of 6001000"),
-        ("process", "yes '[],' | head -n 1500000 | tr -d '\\n'; echo", "flat object"),
+        ("command", f"yes | {FLOOD}"),
+        ("command", f"yes {'y' * 30} | {FLOOD} >&2"),
+        ("process", f"read job; {FLOOD} /dev/zero; {REPLY}"),
+        ("process", f"read job; yes '{{\"id\":[' | head -n 500000 | tr -d '\\n'; {REPLY}"),
     ],
-    ids=["result", "error", "line", "nesting"],
+    ids=["result", "log", "line", "nesting"],
 )
-def test_a_handlers_flood_ends_as_a_dead_job(errand, capped, kind, script, cause):
+def test_a_handlers_flood_neither_undoes_its_job_nor_fills_the_log(errand, capped, kind, script):
     errand.configure(handlers={"h": {kind: ["sh", "-c", script], "max-attempts": 1}})
+    job = errand.submit("h", "x")
+    log = capped(WORKER, "$0 --until-empty", expect=0).stderr
+    assert [done["id"] for done in errand.jobs("--state", "done")] == [job]
+    if ">&2" in script:
+        left_out = sum(map(int, re.findall(r"(\d+) lines were not logged", log)))
+        assert log.count("y" * 30) + left_out == 300000000 // 31 + 1 and left_out > 9000000
+
+
+def test_the_error_of_a_flood_is_bounded(errand, capped):
+    script = f"{FLOOD} /dev/zero >&2; echo why >&2; exit 65"
+    errand.configure(handlers={"h": {"command": ["sh", "-c", script]}})
     errand.submit("h", "x")
-    capped(WORKER, "$0 --until-empty", expect=None)
+    capped(WORKER, "$0 --until-empty", expect=0)
     [job] = errand.jobs("--state", "dead")
-    assert cause in job["error"] and len(job["error"]) <= 2000
+    assert job["error"].endswith("why") and len(job["error"]) <= 2000
 
 
 def peak_kb(process):

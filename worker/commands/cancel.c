@@ -8,7 +8,7 @@ const struct command cancel_command = {
     .name = "cancel",
     .spec.usage = "ID... | --all",
     .spec.summary = "Cancels unfinished jobs. A running one is asked to stop.",
-    .spec.examples = "  errand-worker cancel 1-42\n"
+    .spec.examples = "  errand-worker cancel k3f9x2bc-1-42\n"
                      "  errand-worker cancel --all --handler mail --state delayed --dry-run",
     .takes = TAKES_FILTERS | TAKES_ALL | TAKES_DRY_RUN,
     .argument = "id",

@@ -8,7 +8,7 @@ const struct command delete_command = {
     .name = "delete",
     .spec.usage = "ID... | --all",
     .spec.summary = "Removes jobs that are not running, for good.",
-    .spec.examples = "  errand-worker delete 1-42\n"
+    .spec.examples = "  errand-worker delete k3f9x2bc-1-42\n"
                      "  errand-worker delete --all --handler mail --state dead --dry-run",
     .takes = TAKES_FILTERS | TAKES_ALL | TAKES_DRY_RUN,
     .argument = "id",

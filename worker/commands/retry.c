@@ -10,7 +10,7 @@ const struct command retry_command = {
     .spec.summary =
         "Gives dead or cancelled jobs a fresh set of attempts, and makes delayed ones due now.\n"
         "--all takes the dead jobs, unless --state names another state.",
-    .spec.examples = "  errand-worker retry 1-42 1-43\n"
+    .spec.examples = "  errand-worker retry k3f9x2bc-1-42 k3f9x2bc-1-43\n"
                      "  errand-worker retry --all --handler mail --dry-run",
     .takes = TAKES_FILTERS | TAKES_ALL | TAKES_DRY_RUN,
     .argument = "id",

@@ -74,11 +74,12 @@ def of_handlers(session: Session) -> Iterable[Line]:
     return against_plain(session, features)
 
 
-def tick_rate(session: Session, jobs: int) -> float:
+def tick_rate(session: Session, jobs: int, overlap: bool) -> float:
     """From the start of errand-worker until that many of its schedules' jobs are done."""
     with session.folder() as folder:
         programs = Programs(session, folder)
-        each = {f"s{number}": {"every": "1ms", "queue": "bench"} for number in range(1000)}
+        schedule = {"every": "1ms", "queue": "bench", "overlap": overlap}
+        each = {f"s{number}": dict(schedule) for number in range(1000)}
         programs.configure(schedules=each, handlers={"bench": programs.noop_handler()})
         started = time.monotonic()
         with Child(programs.command("worker"), folder) as worker:
@@ -91,10 +92,11 @@ def tick_rate(session: Session, jobs: int) -> float:
 
 def schedules(session: Session) -> Iterable[Line]:
     """1,000 schedules that are always due"""
-    for jobs in COUNTS:
-        line = Line("schedules", f"At least {jobs:,} ticks", "jobs/s", [])
+    for jobs, overlap in [*((count, False) for count in COUNTS), (max(COUNTS), True)]:
+        work = f"At least {jobs:,} ticks{', `overlap: true`' * overlap}"
+        line = Line("schedules", work, "jobs/s", [])
         yield from session.compare(
-            [line], {ERRAND: partial(tick_rate, session, session.scale(jobs))}
+            [line], {ERRAND: partial(tick_rate, session, session.scale(jobs), overlap)}
         )
 
 

@@ -1,8 +1,6 @@
 #include "handlers/child/child.h"
 
 #include "handlers/child/excerpt.h"
-#include "job/error.h"
-#include "job/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -65,13 +63,8 @@ size_t child_unread(const struct child *child) {
     return child->unsent_size + size;
 }
 
-void child_log(const struct child *child, const char *stream, const char *line, size_t size) {
-    g_autofree char *text = error_shorten(line, size, ERRAND_ERROR_MAX);
-    const struct runner_setup *setup = child->setup;
-    if (child->job)
-        report_job(setup->settings, ERRAND_LEVEL_INFO, stream, child->job, "%s", text);
-    else
-        report_handler(setup->settings, ERRAND_LEVEL_INFO, stream, setup->handler->name, "%s", text);
+void child_log(struct child *child, const char *stream, const char *line, size_t size) {
+    chatter_log(&child->chatter, child->job, stream, line, size);
 }
 
 static void log_error_line(struct line_reader *reader, const char *line, size_t size, G_GNUC_UNUSED bool is_cut) {
@@ -154,6 +147,7 @@ errand_status child_start(struct child *child, const errand_job *job, const char
         return status;
     }
     child->error_lines = (struct line_reader){log_error_line, .limit = ERRAND_ERROR_MAX};
+    chatter_init(&child->chatter, child->setup);
     child->output_excerpt = g_string_new(NULL);
     child->error_excerpt = g_string_new(NULL);
     loop_hold(loop);
@@ -161,6 +155,7 @@ errand_status child_start(struct child *child, const errand_job *job, const char
 }
 
 void child_finish(struct child *child) {
+    chatter_finish(&child->chatter);
     loop_watch(child->setup->loop, &child->keeper, 0);
     if (child->reported)
         launcher_reuse(child->launcher, child->keeper.fd);

@@ -1,6 +1,7 @@
 /* A running program and its three pipes, served by the loop. */
 #pragma once
 
+#include "handlers/child/chatter.h"
 #include "handlers/child/launcher.h"
 #include "handlers/handlers.h"
 #include "handlers/lines.h"
@@ -30,6 +31,7 @@ struct child {
     bool closes_input; /* once all has been sent */
 
     struct line_reader error_lines;
+    struct chatter chatter;
     GString *output_excerpt, *error_excerpt; /* for child_describe_end() */
 
     atomic_bool stopped; /* child_stop() was called */
@@ -53,7 +55,7 @@ void child_dismiss(struct child *child);
 void child_stop(void *child);
 
 /* Logs a line that it printed on `stream`, which is "stdout" or "stderr". */
-void child_log(const struct child *child, const char *stream, const char *line, size_t size);
+void child_log(struct child *child, const char *stream, const char *line, size_t size);
 
 /* How it ended or why it did not start, and what it printed. */
 char *child_describe_end(const struct child *child);
