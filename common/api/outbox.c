@@ -53,7 +53,8 @@ errand_status outbox_open(struct backend *kafka, struct outbox **out) {
 }
 
 errand_status outbox_put(struct outbox *outbox, const struct submission *submission) {
-    /* From the kernel each time, since a snapshot of this process would repeat its own generator. */
+    /* From the kernel each time, since a snapshot of this process would repeat its own generator.
+     */
     uint32_t tag[3];
     if (getentropy(tag, sizeof tag) != 0)
         return errand_fail(ERRAND_UNAVAILABLE, "cannot draw an id: %s", g_strerror(errno));

@@ -17,15 +17,15 @@ static bool are_same_properties(GHashTable *old, GHashTable *fresh) {
 }
 
 static bool is_same_cluster(const struct kafka_settings *old, const struct kafka_settings *fresh) {
-    return g_strcmp0(old->brokers, fresh->brokers) == 0 && g_strcmp0(old->prefix, fresh->prefix) == 0 &&
-           old->partitions == fresh->partitions &&
-           old->outbox == fresh->outbox &&are_same_properties(old->properties, fresh->properties);
+    return g_strcmp0(old->brokers, fresh->brokers) == 0 &&
+           g_strcmp0(old->prefix, fresh->prefix) == 0 && old->partitions == fresh->partitions &&
+           old->outbox == fresh->outbox && are_same_properties(old->properties, fresh->properties);
 }
 
 static errand_status check_store(const struct settings *old, const struct settings *fresh) {
-    const char *key = old->mode != fresh->mode                                     ? "mode"
-                      : old->mode != MODE_MEMORY &&strcmp(old->db, fresh->db) != 0 ? "db"
-                      : old->durability != fresh->durability                       ? "durability"
+    const char *key = old->mode != fresh->mode                                      ? "mode"
+                      : old->mode != MODE_MEMORY && strcmp(old->db, fresh->db) != 0 ? "db"
+                      : old->durability != fresh->durability                        ? "durability"
                       : old->mode == MODE_KAFKA && !is_same_cluster(&old->kafka, &fresh->kafka)
                           ? "kafka"
                           : NULL;
@@ -46,7 +46,7 @@ static errand_status check_registered(const errand *e, struct settings *settings
     for (guint i = 0; i < e->registered->len; i++) {
         const struct handler_settings *old = e->registered->pdata[i];
         const struct handler_settings *fresh = settings_handler(settings, old->name);
-        bool has_code = fresh &&fresh->kind != HANDLER_FUNCTION;
+        bool has_code = fresh && fresh->kind != HANDLER_FUNCTION;
         if (old->kind == HANDLER_FUNCTION && has_code)
             return errand_fail(ERRAND_INVALID, "handler %s is a function of the application's",
                                old->name);
@@ -63,7 +63,7 @@ static errand_status check_registered(const errand *e, struct settings *settings
  * start afresh, and so pick up fresh code. */
 static bool keeps_runner(const struct handler_settings *old, const struct handler_settings *fresh) {
     return fresh->kind == HANDLER_FUNCTION ||
-           (old && fresh->plugin &&g_strcmp0(old->plugin, fresh->plugin) == 0 &&
+           (old && fresh->plugin && g_strcmp0(old->plugin, fresh->plugin) == 0 &&
             (old->batch > 1) == (fresh->batch > 1));
 }
 

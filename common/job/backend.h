@@ -149,8 +149,7 @@ struct backend_ops {
 
     /* Each is NULL without its feature. */
     errand_status (*backup)(struct backend *backend, const char *path, errand_backup_info *info);
-    errand_status (*close_group)(struct backend *backend, errand_group *group,
-                                 bool follow_up);
+    errand_status (*close_group)(struct backend *backend, errand_group *group, bool follow_up);
     errand_status (*progress)(struct backend *backend, const errand_job *job, int percent,
                               const char *note);
 };

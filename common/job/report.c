@@ -28,7 +28,8 @@ void report_handler(const struct settings *settings, errand_level level, const c
         return;
     va_list arguments;
     va_start(arguments, format);
-    tell(settings, (errand_event){.level = level, .name = name, .handler = handler}, format, arguments);
+    tell(settings, (errand_event){.level = level, .name = name, .handler = handler}, format,
+         arguments);
     va_end(arguments);
 }
 

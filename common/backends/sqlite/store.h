@@ -42,8 +42,7 @@ errand_status sqlite_put(struct backend *backend, const struct submission *submi
 /* ticks.c, groups.c */
 errand_status sqlite_tick(struct backend *backend, struct tick *ticks, size_t count,
                           int64_t tick_ms);
-errand_status sqlite_close_group(struct backend *backend, errand_group *group,
-                                 bool follow_up);
+errand_status sqlite_close_group(struct backend *backend, errand_group *group, bool follow_up);
 
 /* watch.c */
 struct watchers *watchers_create(struct store *store);

@@ -7,8 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Returns the size of the word with the payload in it, and writes it with a NUL unless `out` is NULL.
- * It takes no lock and never allocates, so a keeper may call it. */
+/* Returns the size of the word with the payload in it, and writes it with a NUL unless `out` is
+ * NULL. It takes no lock and never allocates, so a keeper may call it. */
 size_t argument_fill(const char *word, const char *payload, size_t size, char *out);
 
 bool argument_takes_payload(const char *word);

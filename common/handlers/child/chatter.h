@@ -14,4 +14,5 @@ void chatter_init(struct chatter *chatter, const struct runner_setup *setup);
 void chatter_finish(struct chatter *chatter);
 
 /* `job` may be NULL. */
-void chatter_log(struct chatter *chatter, const errand_job *job, const char *stream, const char *line, size_t size);
+void chatter_log(struct chatter *chatter, const errand_job *job, const char *stream,
+                 const char *line, size_t size);

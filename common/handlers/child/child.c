@@ -67,7 +67,8 @@ void child_log(struct child *child, const char *stream, const char *line, size_t
     chatter_log(&child->chatter, child->job, stream, line, size);
 }
 
-static void log_error_line(struct line_reader *reader, const char *line, size_t size, G_GNUC_UNUSED bool is_cut) {
+static void log_error_line(struct line_reader *reader, const char *line, size_t size,
+                           G_GNUC_UNUSED bool is_cut) {
     child_log(OWNER(reader, struct child, error_lines), "stderr", line, size);
 }
 
@@ -96,7 +97,8 @@ static void read_errors(struct watch *errors, G_GNUC_UNUSED uint32_t events) {
 
 static void read_report(struct watch *keeper, G_GNUC_UNUSED uint32_t events) {
     struct child *child = OWNER(keeper, struct child, keeper);
-    child->reported = read(keeper->fd, &child->report, sizeof child->report) == sizeof child->report;
+    child->reported =
+        read(keeper->fd, &child->report, sizeof child->report) == sizeof child->report;
     if (child->reported && child->report.kind == REPORT_STARTED) {
         child->started = true;
         if (child->events->started)
@@ -132,7 +134,8 @@ errand_status child_start(struct child *child, const errand_job *job, const char
     bool opened = open_pipe(&child->input_reader, &child->input.fd, &child->input.fd) &&
                   open_pipe(&child->output.fd, &streams[STDOUT_FILENO], &child->output.fd) &&
                   open_pipe(&child->errors.fd, &streams[STDERR_FILENO], &child->errors.fd) &&
-                  loop_watch(loop, &child->output, EPOLLIN) && loop_watch(loop, &child->errors, EPOLLIN);
+                  loop_watch(loop, &child->output, EPOLLIN) &&
+                  loop_watch(loop, &child->errors, EPOLLIN);
     streams[STDIN_FILENO] = child->input_reader;
     errand_status status =
         opened ? launcher_run(child->launcher, streams, job, argument, &child->keeper.fd)

@@ -13,7 +13,8 @@ struct child;
 struct child_events {
     void (*started)(struct child *child); /* may be NULL */
     void (*output)(struct child *child, const char *bytes, size_t size);
-    /* It has gone with all that it started, and its output has been read. This calls child_finish(). */
+    /* It has gone with all that it started, and its output has been read. This calls
+     * child_finish(). */
     void (*ended)(struct child *child);
 };
 
@@ -51,7 +52,8 @@ size_t child_unread(const struct child *child);
 /* Ends its input, and stops it unless it then ends by itself. */
 void child_dismiss(struct child *child);
 
-/* SIGTERM now and SIGKILL later, from any thread. Takes a struct child, for errand_job_on_stop(). */
+/* SIGTERM now and SIGKILL later, from any thread. Takes a struct child, for errand_job_on_stop().
+ */
 void child_stop(void *child);
 
 /* Logs a line that it printed on `stream`, which is "stdout" or "stderr". */

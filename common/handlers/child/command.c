@@ -78,7 +78,8 @@ static bool start(struct call *call, void *state) {
     }
 
     struct run *run = g_new(struct run, 1);
-    *run = (struct run){{&command->setup, command->launcher, &events, job, .closes_input = true}, .call = call};
+    *run = (struct run){{&command->setup, command->launcher, &events, job, .closes_input = true},
+                        .call = call};
     if (child_start(&run->child, job, command->takes_payload ? payload : NULL)) {
         call->unreached = g_strdup(errand_last_error());
         g_free(run);

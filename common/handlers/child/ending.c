@@ -17,11 +17,13 @@ static char *describe_report(const struct child *child) {
     if (child->report.kind == REPORT_NO_PROGRAM)
         return g_strdup_printf("cannot run %s: %s", handler->argv[0], g_strerror(value));
     if (WIFSIGNALED(value))
-        return g_strdup_printf("killed by signal %d (%s)", WTERMSIG(value), g_strsignal(WTERMSIG(value)));
+        return g_strdup_printf("killed by signal %d (%s)", WTERMSIG(value),
+                               g_strsignal(WTERMSIG(value)));
     return g_strdup_printf("exit status %d", WEXITSTATUS(value));
 }
 
-/* Scripts often give their reason on standard output, so that is shown too, after standard error. */
+/* Scripts often give their reason on standard output, so that is shown too, after standard error.
+ */
 char *child_describe_end(const struct child *child) {
     size_t output_share = child->error_excerpt->len > 0 ? PRINTED_MAX / 4 : PRINTED_MAX;
     g_autofree char *output = excerpt_text(child->output_excerpt, output_share);

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Each end is as long as a whole error, so shortening always takes out the place where they meet. */
+/* Each end is as long as a whole error, so shortening always takes out the place where they meet.
+ */
 enum { END_SIZE = ERRAND_ERROR_MAX };
 
 void excerpt_add(GString *excerpt, const char *bytes, size_t size) {

@@ -27,7 +27,7 @@ struct keeper {
 };
 
 static _Noreturn void become(const struct program *program, const int streams[STREAMS],
- volatile struct keeper_report *report) {
+                             volatile struct keeper_report *report) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int stream = 0; stream < STREAMS; stream++)
@@ -37,14 +37,16 @@ static _Noreturn void become(const struct program *program, const int streams[ST
     sigprocmask(SIG_SETMASK, &none, NULL);
     bool is_there = !program->directory || chdir(program->directory) == 0;
     if (is_there)
-        execve(program->path, program->filled_argv ? program->filled_argv : program->argv, program->environment);
+        execve(program->path, program->filled_argv ? program->filled_argv : program->argv,
+               program->environment);
     report->kind = is_there ? REPORT_NO_PROGRAM : REPORT_NO_DIRECTORY;
     report->value = errno;
     _exit(EXIT_FAILURE);
 }
 
 /* Returns 0 if the program did not start. */
-static pid_t spawn(const struct program *program, const int streams[STREAMS], struct keeper_report *out) {
+static pid_t spawn(const struct program *program, const int streams[STREAMS],
+                   struct keeper_report *out) {
     /* posix_spawn() allocates, and cannot ask for a signal at the parent's death. This process has
      * one thread and no signal handler, which is when vfork() is safe. */
     volatile struct keeper_report report = {REPORT_STARTED};
@@ -137,7 +139,8 @@ static void fill_arguments(const struct program *program, const char *payload) {
     }
 }
 
-static void run_program(struct keeper *keeper, const struct program *program, const int streams[STREAMS]) {
+static void run_program(struct keeper *keeper, const struct program *program,
+                        const int streams[STREAMS]) {
     struct keeper_report report;
     keeper->program = spawn(program, streams, &report);
     for (int stream = 0; stream < STREAMS; stream++)

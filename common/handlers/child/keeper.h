@@ -15,7 +15,7 @@
 
 enum {
     ARGUMENT_MAX = 128 * 1024 - 1, /* Linux's limit for one argument */
-    ARGUMENTS_MAX = 1024 * 1024, /* for all of them: half of what Linux usually allows */
+    ARGUMENTS_MAX = 1024 * 1024,   /* for all of them: half of what Linux usually allows */
     JOB_VARIABLES = 5,
     JOB_VARIABLES_SIZE = 4096,
     LINGER_MS = 1000,     /* for processes to end unasked, before SIGTERM */
@@ -40,7 +40,8 @@ enum order {
     ORDER_LINGER, /* stop, unless it ends by itself in a moment */
 };
 
-/* A keeper answers ORDER_RUN with REPORT_STARTED and later REPORT_ENDED, or with a failure alone. */
+/* A keeper answers ORDER_RUN with REPORT_STARTED and later REPORT_ENDED, or with a failure alone.
+ */
 struct keeper_report {
     enum {
         REPORT_STARTED,

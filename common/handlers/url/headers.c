@@ -35,7 +35,8 @@ static void add_job(struct gathering *headers, const errand_job *job) {
     add(headers, "tracestate: ", job->submitted.tracestate);
     if (!job->submitted.key)
         return;
-    g_string_append_uri_escaped(g_string_append(headers->text, "Errand-Key: "), job->submitted.key, ":/@", false);
+    g_string_append_uri_escaped(g_string_append(headers->text, "Errand-Key: "), job->submitted.key,
+                                ":/@", false);
     end_header(headers);
 }
 
@@ -58,12 +59,14 @@ static char *message_id(const struct call *call) {
 }
 
 /* As Standard Webhooks has it: an HMAC of "id.timestamp.body". */
-static void add_signature(struct gathering *headers, GBytes *key, const struct call *call, const char *body, size_t size) {
+static void add_signature(struct gathering *headers, GBytes *key, const struct call *call,
+                          const char *body, size_t size) {
     char timestamp[24];
     id_write_number(timestamp, clock_wall_ms() / 1000);
     g_autofree char *id = message_id(call);
     g_autofree char *start = g_strconcat(id, ".", timestamp, ".", NULL);
-    g_autoptr(GHmac) hmac = g_hmac_new(G_CHECKSUM_SHA256, g_bytes_get_data(key, NULL), g_bytes_get_size(key));
+    g_autoptr(GHmac) hmac =
+        g_hmac_new(G_CHECKSUM_SHA256, g_bytes_get_data(key, NULL), g_bytes_get_size(key));
     g_hmac_update(hmac, (const guchar *)start, -1);
     g_hmac_update(hmac, (const guchar *)body, (gssize)size);
     guint8 digest[32];
@@ -93,7 +96,8 @@ struct curl_slist *headers_create(const struct handler_settings *handler, const 
     }
     bool is_batch = handler->batch > 1;
     if (!has_type)
-        add(&headers, "Content-Type: ", is_batch || is_json(body, size) ? "application/json" : "application/octet-stream");
+        add(&headers, "Content-Type: ",
+            is_batch || is_json(body, size) ? "application/json" : "application/octet-stream");
     add(&headers, "Expect:", ""); /* takes out libcurl's own, which costs a round trip */
     add(&headers, "Errand-Queue: ", handler->queue);
     if (!is_batch)

@@ -37,7 +37,8 @@ errand_status secrets_init(struct secrets *secrets, const struct handler_setting
     curl_url_cleanup(url);
     *secrets = (struct secrets){g_ptr_array_new_with_free_func(g_free), user || query};
     if (code || (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0))
-        return errand_fail(ERRAND_INVALID, "the url must be a valid http:// or https:// address%s%s",
+        return errand_fail(ERRAND_INVALID,
+                           "the url must be a valid http:// or https:// address%s%s",
                            code ? ": " : "", code ? curl_url_strerror(code) : "");
     /* In pieces, since JSON and HTML escape some of these characters. */
     for (char **header = handler->headers; header && *header; header++)

@@ -69,8 +69,8 @@ ERRAND_API bool errand_job_should_stop(const errand_job *job);
 ERRAND_API void errand_job_on_stop(errand_job *job, void (*interrupt)(void *context),
                                    void *context);
 
-/* Shows `percent` (0 to 100) and `note` (may be NULL) to operators, in a moment. It does not wait for the
- * store. SQLite mode only. */
+/* Shows `percent` (0 to 100) and `note` (may be NULL) to operators, in a moment. It does not wait
+ * for the store. SQLite mode only. */
 ERRAND_API errand_status errand_job_progress(errand_job *job, int percent, const char *note);
 
 /* A plugin defines errand_plugin_handle or errand_plugin_handle_batch, and may define the other

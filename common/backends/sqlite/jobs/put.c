@@ -161,8 +161,7 @@ errand_status sqlite_put(struct backend *backend, const struct submission *submi
     return status;
 }
 
-errand_status sqlite_close_group(struct backend *backend, errand_group *group,
-                                 bool follow_up) {
+errand_status sqlite_close_group(struct backend *backend, errand_group *group, bool follow_up) {
     struct store *store = (struct store *)backend;
     return closer_close(store->committer->closer, store, group, follow_up);
 }
