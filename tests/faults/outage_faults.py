@@ -11,9 +11,11 @@ OUTAGES += 2 * [("url", 0.01), ("plugin", 0.04), ("process", 0.01), ("command", 
 
 async def expect_progress(rig: Rig, handler: str, cause: str) -> None:
     """Healthy jobs must run meanwhile. There are several, as other faults may lose some."""
+    # A job that only waits its turn in a backlog is not held up. Kafka mode has no priorities.
+    behaviour = "urgent" if rig.errand.mode == "sqlite" else "quick"
     watch = Watch(rig.record)
     for _ in range(30):
-        watch.add(rig.submit(handler, ["quick"]).jobs)
+        watch.add(rig.submit(handler, [behaviour]).jobs)
         if await rig.until(watch.runs, 2):
             return
     rig.record.add(Leftover("healthy jobs were held up", f"{handler} for a minute, by {cause}"))

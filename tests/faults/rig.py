@@ -104,6 +104,7 @@ class Rig:
             for j in jobs
         )
         options = ["--unique-field" if is_unique else "--key-field", "key"] * bool(keys)
+        options += ["--priority", "1"] * (behaviours == ["urgent"])
         options += ["--delay", f"{delay_ms}ms"] * bool(delay_ms)
         path = self.errand.write(f"input-{jobs[0].serial}.jsonl", text)
         producer = self.errand.start_producer(handler, "--from", path, *options)
