@@ -56,7 +56,7 @@ class Rig:
         self.endpoint = errand.spawn(built("tests/faults/recorder-endpoint"), self.port)
         self.endpoint.wait_for_log("listening")
         errand.env["no_proxy"] = "*"
-        errand.as_shell_jobs = True
+        errand.as_shell_jobs = errand.mode == "sqlite"  # only it has SIGTSTP among its faults
         errand.expect_crashes()
         errand.configure(handlers.settings(errand.mode, self.port))
         self.saboteur = Saboteur(errand)
