@@ -40,13 +40,20 @@ def check_lane(
         if passed := [job for job in lane.jobs[first:place] if not may_be_passed(job)]:
             verdict.blame("out of order", (passed[0], "was passed over", holder, run))
 
-    for start_us, place, run, job in sorted(lane.runs):
+    def goes_back_in_order(index: int) -> bool:
+        """Such a run needs no excuse here, and must not use up one that another run does need."""
+        _, place, run, _ = runs[index]
+        next_places = [later[1] for later in runs[index + 1 : index + 2]] or [turn]
+        return place < turn and next_places[0] <= place + (run.outcome == "done")
+
+    runs = sorted(lane.runs)
+    for index, (start_us, place, run, job) in enumerate(runs):
         if holder and start_us < holder.end_us and not excuses.stray(job, holder):
             if excuses.stray(job, run):
                 continue
             if not is_amid_restore(run):
                 verdict.blame("two of a key at once", (job, holder, run))
-        if place not in (turn, UNORDERED):
+        if place not in (turn, UNORDERED) and not goes_back_in_order(index):
             if excuses.stray(job, run):
                 continue
             check_skip(place, run)

@@ -213,6 +213,15 @@ def test_a_worker_that_was_given_up_starts_nothing_more(broken, calls, expected)
     assert broken(*map(job, range(calls)), *runs, FROZEN) == expected
 
 
+def test_what_a_worker_repeats_once_it_has_rejoined_leaves_its_frozen_calls_their_excuse(broken):
+    keys = range(0, 2 * SLOTS, 2)
+    jobs = [job(n + turn, f"k{n}") for n in keys for turn in (0, 1)]
+    lost = [entry for n in keys for entry in in_turn([n, n + 1], 95, 1)]
+    again = [entry for n in keys for entry in in_turn([n, n + 1], 302, 1)]
+    frozen = job(99, "k"), run(99, 100, end=301), run(99, 200, 2)
+    assert broken(*jobs, *lost, *again, *frozen, FROZEN) == []
+
+
 @pytest.mark.parametrize(
     ("handler", "end", "expected"),
     [("command", 115, []), ("command", 150, [AT_ONCE]), ("plugin", 115, [AT_ONCE])],
