@@ -15,8 +15,8 @@ enum { NS_PER_MS = 1000000 };
 static _Thread_local struct running_call *this_threads_call;
 
 void call_set_deadline(struct running_call *call, int64_t now_ms, int64_t at_least_ms) {
-    int64_t timeout_ms = call->settings->timeout_ms;
-    call->deadline_ms = timeout_ms ? now_ms + MAX(timeout_ms, at_least_ms) + 1 : INT64_MAX;
+    int64_t limit_ms = MAX(call->settings->timeout_ms, at_least_ms);
+    call->deadline_ms = limit_ms ? now_ms + limit_ms + 1 : INT64_MAX;
     watchdog_expect(call->pool->engine, now_ms, call->deadline_ms);
 }
 

@@ -40,7 +40,7 @@ void claims_ask(struct engine *engine, struct trials *trials, struct claim *clai
                                 .is_isolated = station_is_isolated(station),
                                 .health = station->published};
         /* In memory mode nobody else could run the jobs of a handler that is going. */
-        if (engine->phase == PHASE_STOPPING || (station->is_retiring && engine->has_backlog))
+        if (station_is_stopping(station) || (station->is_retiring && engine->has_backlog))
             continue;
         if (station == tried) {
             claim->room = claim->bytes = claim->key_depth = 1;

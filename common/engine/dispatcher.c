@@ -36,20 +36,17 @@ struct dispatcher {
 
 static void recall(struct dispatcher *dispatcher, int64_t now_ms) {
     struct engine *engine = dispatcher->engine;
-    bool stopping = engine->phase == PHASE_STOPPING;
     bool asked = atomic_exchange(&engine->recall_wanted, false);
-    if (!stopping && !asked && now_ms < dispatcher->next_recall_ms)
+    if (engine->phase != PHASE_STOPPING && !asked && now_ms < dispatcher->next_recall_ms)
         return;
     dispatcher->next_recall_ms = now_ms + STALE_MS / 2;
     for (guint i = 0; i < engine->stations->len; i++) {
         struct station *station = engine->stations->pdata[i];
         size_t before = station->unstarted;
-        /* In memory mode there is no other worker for them to go to. */
-        int64_t stale_ms = stopping || (station->is_retiring && engine->has_backlog) ? INT64_MAX
-                           : engine->has_backlog ? now_ms - STALE_MS
-                                                 : 0;
+        bool stopping = station_is_stopping(station);
+        bool takes_all = stopping || (station->is_retiring && engine->has_backlog);
         if (before > 0)
-            station_recall(station, stale_ms);
+            station_recall(station, takes_all ? INT64_MAX : now_ms - STALE_MS);
         if (stopping)
             station_recall_admitted(station);
         if (station->unstarted < before)
@@ -190,8 +187,10 @@ static int64_t conclude(struct dispatcher *dispatcher, uint64_t round) {
         if (station->fill_by_ms <= now_ms)
             station->fill_by_ms = 0;
     }
-    for (guint i = 0; i < engine->pools->len; i++)
+    for (guint i = 0; i < engine->pools->len; i++) {
         pool_pump(engine->pools->pdata[i]);
+        pool_outnumber_waiters(engine->pools->pdata[i]);
+    }
 
     note_idleness(dispatcher, round);
     if (engine->empty_waiters > 0 && is_stuck(dispatcher, now_ms, store_sleep_ms))

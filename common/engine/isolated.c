@@ -5,7 +5,7 @@
 #include "engine/threads.h"
 #include "job/clock.h"
 
-/* With a timeout, a process has at least this long to read its first job. */
+/* A process has this long to read its first job, or its timeout if that is longer. */
 enum { BOOT_MS = 120000 };
 
 static void on_booting(struct call *base) {

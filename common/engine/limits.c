@@ -39,7 +39,7 @@ bool station_may_take_admitted(const struct station *station) {
 static bool has_work_and_room(const struct station *station) {
     size_t enough = station->fill_by_ms ? (size_t)station->settings->batch : 1;
     return (station->ready.count >= enough || station_may_take_admitted(station)) &&
-           station_free_slots(station) > 0 && station->pool->engine->phase != PHASE_STOPPING;
+           station_free_slots(station) > 0 && !station_is_stopping(station);
 }
 
 /* The one with fewer calls, so that a slow one cannot keep every place; else the one whose last

@@ -90,7 +90,8 @@ static errand_status change(struct engine *engine, const struct settings *settin
 /* Submits wait too, so that a job is stored for the handlers that it took room at. */
 static void pause_dispatcher(struct engine *engine) {
     pthread_mutex_lock(&engine->lock);
-    engine->is_reloading = engine->layout_is_changing = true;
+    engine->is_reloading = true;
+    engine->layout_is_changing = true;
     engine_wake(engine);
     while (!engine->dispatcher_is_paused || engine->admissions > 0)
         pthread_cond_wait(&engine->changed, &engine->lock);

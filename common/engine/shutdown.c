@@ -8,7 +8,7 @@
 enum {
     INTERRUPTED_MS = 6000, /* a child process gets TERM, and KILL within five seconds */
     LEAVING_MS = 5000,     /* for threads that have nothing left to do */
-    SETTLING_MS = 10000,
+    SETTLING_MS = 10000,   /* at least, for the store to take the last outcomes */
 };
 
 static bool has_outage(const struct engine *engine) {
@@ -107,8 +107,8 @@ errand_status engine_shutdown(struct engine *engine) {
 
     errand_status status = ERRAND_OK;
     if (engine->dispatcher)
-        status =
-            dispatcher_stop(g_steal_pointer(&engine->dispatcher), clock_steady_ms() + SETTLING_MS);
+        status = dispatcher_stop(g_steal_pointer(&engine->dispatcher),
+                                 MAX(until_ms, clock_steady_ms() + SETTLING_MS));
     if (status || (whole && tasks_ended))
         return status;
     if (whole)

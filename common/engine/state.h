@@ -133,7 +133,7 @@ struct running_call {
 enum phase {
     PHASE_NEW,
     PHASE_RUNNING,
-    PHASE_STOPPING, /* nothing starts */
+    PHASE_STOPPING, /* see station_is_stopping() */
 };
 
 struct engine {
@@ -191,6 +191,11 @@ struct engine {
 /* Has the dispatcher make another round. Takes no lock. */
 static inline void engine_wake(struct engine *engine) {
     alarm_ring(&engine->alarm);
+}
+
+/* While stopping, only a handler whose jobs a running one is waiting for starts any. */
+static inline bool station_is_stopping(const struct station *station) {
+    return station->engine->phase == PHASE_STOPPING && station->lent_slots == 0;
 }
 
 static inline bool station_is_isolated(const struct station *station) {

@@ -108,6 +108,10 @@ void station_recall(struct station *station, int64_t stale_ms) {
     struct job_list released = {0};
     lanes_recall(&station->lanes, is_unwanted, &stale_ms, &released);
 
+    /* Those in lanes only took up the window. These would go back for another worker, which memory
+     * mode does not have. */
+    if (!station->engine->has_backlog && stale_ms != INT64_MAX)
+        stale_ms = 0;
     struct job_list kept = {0};
     for (errand_job *job; (job = job_list_pop(&station->ready));) {
         if (is_unwanted(job, &stale_ms)) {

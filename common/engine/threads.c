@@ -113,6 +113,16 @@ static bool wants_thread(const struct pool *pool) {
     return false;
 }
 
+void pool_outnumber_waiters(struct pool *pool) {
+    if (!pool->has_in_process || pool->threads > pool->waiting_calls || !wants_thread(pool))
+        return;
+    errand_executor_stats stats;
+    errand_executor_get_stats(pool->executor, &stats);
+    int extra = stats.pool_size + 1 - pool->size;
+    if (stats.waiting_count >= stats.pool_size && extra > 0 && extra <= EXTRA_THREADS_MAX)
+        set_extra_threads(pool, extra);
+}
+
 void pool_pump(struct pool *pool) {
     calls_begin_isolated(pool);
     bool has_every_thread = pool->threads >= pool->size + pool->extra_threads;

@@ -11,3 +11,7 @@ void pool_pump(struct pool *pool);
 
 /* Takes back the threads beyond its size that are no longer needed. */
 void pool_trim_threads(struct pool *pool);
+
+/* Adds a thread if jobs need one and all that the executor has are waiting for futures, since the
+ * application's own tasks may be waiting for those very jobs. */
+void pool_outnumber_waiters(struct pool *pool);

@@ -151,6 +151,7 @@ void errand_executor_get_stats(errand_executor *executor, errand_executor_stats 
     stats->pool_size = executor->size;
     stats->largest_pool_size = executor->largest_size;
     stats->active_count = executor->size - executor->idle_count + executor->adapted_count;
+    stats->waiting_count = executor->awaiting;
     stats->queue_size = queued > 0 ? queued : 0;
     stats->completed = executor->completed;
     stats->rejected = executor->rejected;

@@ -13,8 +13,7 @@ void protocol_append_job(GString *out, const errand_job *job);
 /* Appends a JSON array of those. */
 void protocol_append_batch(GString *out, errand_job *const *jobs, size_t count);
 
-/* The pending job that a line names, or NULL. The line is its reply unless it `has_other_member`.
- */
+/* The pending job that a line names, or NULL. It is that job's reply if reply_is_meant(). */
 errand_job *protocol_match(struct pending *pending, struct reply *reply, const char *line,
                            size_t size, bool is_cut);
 

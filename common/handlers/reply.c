@@ -12,6 +12,11 @@ static const char *const names[MEMBER_COUNT] = {
     "\"result_base64\"", "\"progress\"",    "\"note\"",  "\"id\"",
 };
 
+static const char *const log_names[] = {
+    "\"level\"", "\"levelname\"", "\"severity\"",  "\"msg\"",
+    "\"event\"", "\"time\"",      "\"timestamp\"",
+};
+
 static bool starts_with(const char *at, const char *end, const char *text) {
     size_t size = strlen(text);
     return (size_t)(end - at) >= size && memcmp(at, text, size) == 0;
@@ -44,6 +49,8 @@ static void note_member(struct json_span name, struct json_span value, void *con
     struct reply *reply = context;
     enum member member = member_at(name.start, name.end);
     bool is_failure = member == MEMBER_GIVE_UP || member == MEMBER_ERROR;
+    for (size_t i = 0; member == MEMBER_COUNT && i < G_N_ELEMENTS(log_names); i++)
+        reply->has_log_member |= starts_with(name.start, name.end, log_names[i]);
     if (member == MEMBER_COUNT)
         reply->has_other_member = true;
     else if (member == MEMBER_ID)
@@ -85,6 +92,7 @@ static bool read_cut(struct reply *reply, const char *end) {
     reply->members[member] =
         (struct json_span){value, *value == '"' ? end_of_string(tail, end) : end};
     reply->is_cut = true;
+    reply->end = end;
 
     const char *id = NULL;
     for (const char *at = tail; at < end; at++)
@@ -94,11 +102,38 @@ static bool read_cut(struct reply *reply, const char *end) {
     return true;
 }
 
-static bool read_whole(struct reply *reply, const char *end) {
-    return json_scan_text(&(struct json_scanner){reply->start, end, note_member, .context = reply});
+static bool has_outcome(const struct reply *reply) {
+    for (enum member member = 0; member < MEMBER_PROGRESS; member++)
+        if (reply->members[member].start)
+            return true;
+    return false;
 }
 
-/* Text that was printed without a line break may come before the object. */
+/* Languages with no null write an empty error beside a result. Alone it is a failure with no text.
+ */
+static void forget_if_empty(struct reply *reply, enum member failure) {
+    struct json_span *value = &reply->members[failure];
+    if (value->start && starts_with(value->start, value->end, "\"\"") &&
+        reply->members[MEMBER_RESULT].start)
+        *value = (struct json_span){0};
+}
+
+/* False for an object that is part of a larger one, or a bare id that is part of a sentence. */
+static bool read_whole(struct reply *reply, const char *end) {
+    struct json_scanner scanner = {reply->start, end, note_member, reply, .allows_nan = true};
+    if (!json_scan_value(&scanner))
+        return false;
+    forget_if_empty(reply, MEMBER_ERROR);
+    forget_if_empty(reply, MEMBER_GIVE_UP);
+    const char *rest = skip(scanner.at, end, " \t");
+    reply->end = rest;
+    return rest == end || (!strchr(",]}", *rest) && (rest == scanner.at || has_outcome(reply)));
+}
+
+bool reply_is_meant(const struct reply *reply) {
+    return !reply->has_other_member || (has_outcome(reply) && !reply->has_log_member);
+}
+
 bool reply_find(struct reply *reply, const char *line, size_t size, bool is_cut) {
     const char *end = line + size, *at = line;
     for (int tries = 0; tries < STARTS_TRIED && (at = memchr(at, '{', end - at)); at++) {

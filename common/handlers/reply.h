@@ -1,5 +1,6 @@
-/* Tells a reply from whatever else a handler prints. A reply is a JSON object at the end of a line,
- * with an `id` and no member but those below. */
+/* Tells a reply from whatever else a handler prints. A reply is a JSON object with an `id`. Other
+ * text may share its line, since a print that has no line break, or another thread's, can land
+ * there. */
 #pragma once
 
 #include "text/json.h"
@@ -20,12 +21,16 @@ enum member {
 };
 
 struct reply {
-    const char *start; /* what the line has before this is not part of it */
+    const char *start, *end; /* within its line */
     errand_id id;
     struct json_span members[MEMBER_COUNT]; /* `start` is NULL for one that is absent or null */
-    bool has_other_member;                  /* then it is no reply, though it may be meant as one */
-    bool is_cut;                            /* its last member was too long to be read to its end */
+    bool has_other_member;
+    bool has_log_member; /* such as `level`, which marks a structured log's line */
+    bool is_cut;         /* its last member was too long to be read to its end */
 };
 
-/* False unless the line ends in an object with an id. `is_cut` is as a line_reader gives it. */
+/* False unless the line has an object with an id. `is_cut` is as a line_reader gives it. */
 bool reply_find(struct reply *reply, const char *line, size_t size, bool is_cut);
+
+/* False for one that may only be telling of its job: an echo of it, or a log's line. */
+bool reply_is_meant(const struct reply *reply);

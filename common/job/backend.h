@@ -108,6 +108,8 @@ struct exchange {
 
 enum { SUSPECT_AFTER_CRASHES = 2, RETRY_HORIZON_MS = 60000 };
 
+struct backend;
+
 struct backend_ops {
     /* The engine is gone and has settled what it could. Records that, and cancels all watchers. */
     void (*close)(struct backend *backend);

@@ -15,12 +15,12 @@ static size_t room_for(const char *text) {
     return text ? strlen(text) + 1 : 0;
 }
 
-errand_job *job_create(size_t wrapper_size, struct backend *backend,
-                       const struct handler_settings *handler, const struct submitted *submitted) {
+errand_job *job_create(size_t wrapper_size, const struct handler_settings *handler,
+                       const struct submitted *submitted) {
     const char *texts[] = {submitted->key, submitted->traceparent, submitted->tracestate};
     size_t sizes[] = {room_for(texts[0]), room_for(texts[1]), room_for(texts[2])};
     errand_job *job = g_malloc(wrapper_size + submitted->size + 1 + sizes[0] + sizes[1] + sizes[2]);
-    *job = (errand_job){.backend = backend, .handler = handler, .submitted = *submitted};
+    *job = (errand_job){.handler = handler, .submitted = *submitted};
     memset(job + 1, 0, wrapper_size - sizeof *job);
 
     struct submitted *copy = &job->submitted;

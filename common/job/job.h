@@ -7,8 +7,6 @@
 
 #include <stdatomic.h>
 
-struct backend;
-
 /* A hundred years, which keeps every sum of times far from overflow. */
 #define DELAY_MAX_MS (INT64_C(36525) * 24 * 3600 * 1000)
 
@@ -80,7 +78,6 @@ struct attempt {
 /* A back end makes this the first member of a struct of its own, for what only it needs. */
 struct errand_job {
     errand_job *next; /* in whichever job_list holds it */
-    struct backend *backend;
     const struct handler_settings *handler;
     struct submitted submitted;
 
@@ -94,8 +91,8 @@ struct errand_job {
 };
 
 /* One allocation of `wrapper_size` bytes, zero but for what is given, and a copy of the strings. */
-errand_job *job_create(size_t wrapper_size, struct backend *backend,
-                       const struct handler_settings *handler, const struct submitted *submitted);
+errand_job *job_create(size_t wrapper_size, const struct handler_settings *handler,
+                       const struct submitted *submitted);
 void job_destroy(errand_job *job);
 
 /* Forgets the last run and takes over its verdict's attempts and due time, for a back end that

@@ -7,7 +7,8 @@
 
 enum {
     QUEUE_BYTES = 2 << 20,
-    ROOM_BYTES = 64 << 10, /* a full queue takes events again once it has this much room */
+    CHATTER_BYTES = 16 << 20, /* of children's lines, which are counted apart and never wait */
+    ROOM_BYTES = 64 << 10,    /* a full queue takes events again once it has this much room */
     ROOM_WAIT_MS = 250,
     STUCK_MS = 2000,
 };
@@ -15,6 +16,7 @@ enum {
 struct entry {
     GList link;
     size_t bytes;
+    bool is_chatter;
     errand_event event; /* its strings follow */
 };
 
@@ -26,9 +28,9 @@ struct reporter {
     pthread_mutex_t lock; /* guards all below, and no other lock is taken under it */
     pthread_cond_t has_work, has_moved;
     GQueue entries;
-    size_t bytes;
-    uint64_t added, delivered;
-    uint64_t dropped; /* since the queue filled; it takes no event until it has emptied */
+    size_t bytes, chatter_bytes;
+    uint64_t added, delivered, dropped;
+    bool is_full; /* it takes no event until it has emptied */
     bool has_thread, is_in_listener, is_closing, is_abandoned;
 };
 
@@ -45,23 +47,25 @@ static struct entry *entry_create(const errand_event *event) {
         if (text)
             end = g_stpcpy((char *)(*texts[i] = end), text) + 1;
     }
-    *entry = (struct entry){.link.data = entry, .bytes = bytes, .event = copy};
+    bool is_chatter = strcmp(copy.name, "stdout") == 0 || strcmp(copy.name, "stderr") == 0;
+    *entry = (struct entry){{.data = entry}, bytes, is_chatter, copy};
     return entry;
 }
 
 static void push(struct reporter *reporter, struct entry *entry) {
     g_queue_push_tail_link(&reporter->entries, &entry->link);
-    reporter->bytes += entry->bytes;
+    *(entry->is_chatter ? &reporter->chatter_bytes : &reporter->bytes) += entry->bytes;
     reporter->added++;
     pthread_cond_signal(&reporter->has_work);
 }
 
 static void own_up_to_drops(struct reporter *reporter) {
-    g_autofree char *message =
-        g_strdup_printf("%" G_GUINT64_FORMAT " events were dropped, because the log was not read",
-                        reporter->dropped);
+    g_autofree char *message = g_strdup_printf(
+        "%" G_GUINT64_FORMAT " events were dropped, because the log was not read in time",
+        reporter->dropped);
     push(reporter, entry_create(&(errand_event){ERRAND_LEVEL_ERROR, "log", .message = message}));
     reporter->dropped = 0;
+    reporter->is_full = false;
 }
 
 static void deliver_next(struct reporter *reporter) {
@@ -71,7 +75,7 @@ static void deliver_next(struct reporter *reporter) {
     reporter->listener(&entry->event, reporter->context);
     pthread_mutex_lock(&reporter->lock);
     reporter->is_in_listener = false;
-    reporter->bytes -= entry->bytes;
+    *(entry->is_chatter ? &reporter->chatter_bytes : &reporter->bytes) -= entry->bytes;
     reporter->delivered++;
     g_free(entry);
     if (reporter->dropped && reporter->entries.length == 0)
@@ -106,10 +110,11 @@ static void *run(void *argument) {
 /* A listener that is merely outrun by a burst gets every event. */
 static bool await_room(struct reporter *reporter) {
     int64_t until_ms = clock_steady_ms() + ROOM_WAIT_MS;
-    while (!reporter->dropped && reporter->bytes >= QUEUE_BYTES &&
+    while (!reporter->is_full && reporter->bytes >= QUEUE_BYTES &&
            cond_wait_until(&reporter->has_moved, &reporter->lock, until_ms))
         continue;
-    return !reporter->dropped && reporter->bytes < QUEUE_BYTES;
+    reporter->is_full |= reporter->bytes >= QUEUE_BYTES;
+    return !reporter->is_full;
 }
 
 static void enqueue(const errand_event *event, void *context) {
@@ -118,7 +123,8 @@ static void enqueue(const errand_event *event, void *context) {
     pthread_mutex_lock(&reporter->lock);
     if (!reporter->has_thread)
         reporter->has_thread = !thread_create(&reporter->thread, "errand-log", run, reporter);
-    if (!reporter->is_closing && await_room(reporter))
+    if (!reporter->is_closing &&
+        (entry->is_chatter ? reporter->chatter_bytes < CHATTER_BYTES : await_room(reporter)))
         push(reporter, g_steal_pointer(&entry));
     else
         reporter->dropped++;

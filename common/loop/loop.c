@@ -43,7 +43,7 @@ struct loop *loop_create(void) {
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .timers = g_sequence_new(NULL),
                           .holds = 1,
-                          .quit = {on_quit}};
+                          .quit.run = on_quit};
     return loop;
 }
 

@@ -3,8 +3,6 @@
 #include <glib.h>
 #include <string.h>
 
-static bool scan_value(struct json_scanner *scanner);
-
 static char peek(const struct json_scanner *scanner) {
     return scanner->at < scanner->end ? *scanner->at : '\0';
 }
@@ -27,8 +25,16 @@ static bool scan_digits(struct json_scanner *scanner) {
     return scanner->at > start;
 }
 
+static bool scan_word(struct json_scanner *scanner, const char *word) {
+    while (*word && accept(scanner, *word))
+        word++;
+    return !*word;
+}
+
 static bool scan_number(struct json_scanner *scanner) {
     accept(scanner, '-');
+    if (scanner->allows_nan && (peek(scanner) == 'N' || peek(scanner) == 'I'))
+        return scan_word(scanner, peek(scanner) == 'N' ? "NaN" : "Infinity");
     if (!accept(scanner, '0') && !scan_digits(scanner))
         return false;
     if (accept(scanner, '.') && !scan_digits(scanner))
@@ -38,12 +44,6 @@ static bool scan_number(struct json_scanner *scanner) {
     if (!accept(scanner, '+'))
         accept(scanner, '-');
     return scan_digits(scanner);
-}
-
-static bool scan_word(struct json_scanner *scanner, const char *word) {
-    while (*word && accept(scanner, *word))
-        word++;
-    return !*word;
 }
 
 static bool scan_escape(struct json_scanner *scanner) {
@@ -80,7 +80,7 @@ static bool scan_member(struct json_scanner *scanner) {
         return false;
     skip_spaces(scanner);
     const char *value = scanner->at;
-    if (!scan_value(scanner))
+    if (!json_scan_value(scanner))
         return false;
     if (scanner->depth == 1 && scanner->visit)
         scanner->visit(name, (struct json_span){value, scanner->at}, scanner->context);
@@ -102,11 +102,11 @@ static bool scan_container(struct json_scanner *scanner, bool (*scan_item)(struc
     return accept(scanner, closer);
 }
 
-static bool scan_value(struct json_scanner *scanner) {
+bool json_scan_value(struct json_scanner *scanner) {
     if (accept(scanner, '{'))
         return scan_container(scanner, scan_member, '}');
     if (accept(scanner, '['))
-        return scan_container(scanner, scan_value, ']');
+        return scan_container(scanner, json_scan_value, ']');
     switch (peek(scanner)) {
     case '"':
         return scan_string(scanner);
@@ -123,7 +123,7 @@ static bool scan_value(struct json_scanner *scanner) {
 
 bool json_scan_text(struct json_scanner *scanner) {
     skip_spaces(scanner);
-    if (!scan_value(scanner))
+    if (!json_scan_value(scanner))
         return false;
     skip_spaces(scanner);
     return scanner->at == scanner->end;

@@ -17,7 +17,11 @@ struct json_scanner {
     void (*visit)(struct json_span name, struct json_span value, void *context);
     void *context;
     int depth;
+    bool allows_nan; /* and Infinity, which Python writes although JSON has neither */
 };
+
+/* Whether a value starts at `at`, which is then just past it. */
+bool json_scan_value(struct json_scanner *scanner);
 
 /* Whether the text is one JSON value. If it is not, `at` and `depth` say where it went wrong. */
 bool json_scan_text(struct json_scanner *scanner);

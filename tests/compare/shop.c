@@ -25,7 +25,7 @@ static bool place(const char *order) {
         errand_request request = {.queue = "mail", .payload = order, .size = strlen(order)};
         return errand_submit(queue, &request, NULL) == ERRAND_OK;
     }
-    errand_job *job = job_create(sizeof(errand_job), NULL, NULL,
+    errand_job *job = job_create(sizeof(errand_job), NULL,
                                  &(struct submitted){.payload = order, .size = strlen(order)});
     job->submitted.id = (errand_id){"-"};
     errand_outcome outcome = errand_plugin_handle(job, NULL);

@@ -77,6 +77,52 @@ static void an_async_function_finds_the_executor_of_the_config(void **state) {
     assert_int_equal(name_thread(NULL, NULL), ERRAND_NOT_FOUND);
 }
 
+static ERRAND_ASYNC_ON("mail", await_job, (struct rig *, rig)) {
+    while (!rig->released)
+        g_usleep(1000);
+    errand_future *job = NULL;
+    errand_status status = errand_call(rig->e, &(errand_request){"work", "x", .size = 1}, &job);
+    status = status ? status : errand_future_wait(job, ERRAND_FOREVER, NULL);
+    errand_future_unref(job);
+    return status;
+}
+
+static void tasks_that_fill_a_pool_may_wait_for_its_jobs(void **state) {
+    enum { TASKS = 6 };
+    struct rig *rig = *state;
+    rig_configure(rig, "executors.mail.max-pool-size=2\nhandlers.work.executor=mail");
+    rig_start(rig, "work");
+    errand_future *tasks[TASKS];
+    for (int i = 0; i < TASKS; i++)
+        assert_ok(await_job(rig, &tasks[i]));
+    rig_release(rig);
+    for (int i = 0; i < TASKS; i++) {
+        assert_ok(errand_future_wait(tasks[i], PATIENCE_MS, NULL));
+        errand_future_unref(tasks[i]);
+    }
+    assert_int_equal(rig_run_count(rig), TASKS);
+}
+
+static errand_outcome call_while_closing(errand_job *job, void *context) {
+    rig_handle(job, context);
+    g_usleep(300000);
+    return call_next(job, context);
+}
+
+static void a_close_runs_the_children_that_a_running_job_waits_for(void **state) {
+    struct rig *rig = *state;
+    rig_open(rig, "work");
+    assert_ok(errand_register(rig->e, "a", call_while_closing, rig));
+    assert_ok(errand_start(rig->e));
+    rig_release(rig);
+    submit(rig, "work", .queue = "a");
+    assert_eventually(rig_run_count(rig) > 0);
+    errand_status status = errand_close(rig->e);
+    rig->e = NULL;
+    assert_ok(status);
+    assert_int_equal(rig_run_count(rig), 3);
+}
+
 static errand_outcome run_again(errand_job *job, void *context) {
     struct rig *rig = context;
     rig_handle(job, rig);
@@ -135,6 +181,8 @@ int test_sharing(void) {
         rig_test(a_handler_may_wait_for_its_own_jobs_directly_or_not),
         rig_test(parents_that_hold_a_whole_resource_let_their_children_have_it),
         rig_test(an_async_function_finds_the_executor_of_the_config),
+        rig_test(tasks_that_fill_a_pool_may_wait_for_its_jobs),
+        rig_test(a_close_runs_the_children_that_a_running_job_waits_for),
         rig_test(tasks_get_their_turn_on_a_thread_that_always_has_jobs),
         rig_test(a_handler_finds_the_executor_of_the_application),
         rig_test(a_reload_gives_a_function_its_new_settings),

@@ -28,7 +28,7 @@ static void take_line(G_GNUC_UNUSED struct line_reader *reader, const char *line
                       bool is_cut) {
     struct reply reply;
     errand_job *job = protocol_match(&pending, &reply, line, size, is_cut);
-    if (!job || reply.has_other_member)
+    if (!job || !reply_is_meant(&reply))
         return;
     size_t before = pending.count;
     errand_status status = protocol_apply(&pending, job, &reply);
@@ -39,7 +39,7 @@ static void take_line(G_GNUC_UNUSED struct line_reader *reader, const char *line
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     errand_job *jobs[4];
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
-        jobs[i] = job_create(sizeof(errand_job), NULL, &handler,
+        jobs[i] = job_create(sizeof(errand_job), &handler,
                              &(struct submitted){.payload = (const char *)data, .size = size});
         jobs[i]->submitted.id.text[0] =
             (char)('0' + i % 3); /* a replay can put one id in a call twice */

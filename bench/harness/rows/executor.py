@@ -23,6 +23,8 @@ def describe(report: Report) -> Line:
     name, targets = WORK[report["row"].split("-")[1]]
     if shape := re.search(r"(\d+)t-(\d+)s", report["row"]):
         name += f", {shape[1]} threads, {shape[2]} submitting"
+        if "futures" in report["row"] and shape[1] == "2":
+            targets = [Target(1.4, POOLS)]  # docs/speed.md says why
     unit: str = report["unit"]
     return Line("executor", name, UNITS.get(unit, unit), targets)
 

@@ -37,7 +37,8 @@ def race(
     session: Session, kind: str, jobs: int, ours: Measure, bare: str, theirs: Measure
 ) -> Iterable[Line]:
     # A thousand jobs take less time than starting the worker does, so they have no target.
-    target = Target(0.8 if jobs > 1000 else None, [bare])
+    # Nor has a process without a batch, for the reason that docs/speed.md gives.
+    target = Target(0.8 if jobs > 1000 and kind != "`process`" else None, [bare])
     line = Line("handlers", f"{kind}, {jobs:,} jobs", "jobs/s", [target])
     return session.compare([line], {ERRAND: ours, bare: theirs})
 

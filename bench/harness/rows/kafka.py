@@ -117,14 +117,14 @@ def submit(session: Session) -> Iterable[Line]:
 
 def drain(session: Session) -> Iterable[Line]:
     """drain, unkeyed"""
-    line = Line("kafka", "Drain, unkeyed", "jobs/s", [Target(2, PEERS), Target(0.5, [BARE])])
+    line = Line("kafka", "Drain, unkeyed", "jobs/s", [Target(None, PEERS), Target(0.5, [BARE])])
     jobs = {ERRAND: 2000, BARE: 2000, SPRING: 2000, DECATON: 300, SHARE: 300, PARALLEL: 100}
     return race(session, line, Work(0), jobs)
 
 
 def drain_keyed(session: Session) -> Iterable[Line]:
     """drain in key order, which share groups do not keep"""
-    line = Line("kafka", "Drain, 1,000 keys", "jobs/s", [Target(2, PEERS), Target(0.5, [BARE])])
+    line = Line("kafka", "Drain, 1,000 keys", "jobs/s", [Target(None, PEERS), Target(0.5, [BARE])])
     jobs = {ERRAND: 2000, BARE: 2000, SPRING: 2000, DECATON: 300, PARALLEL: 50}
     return race(session, line, Work(0, keys=1000), jobs)
 

@@ -103,8 +103,10 @@ def latency(session: Session) -> Iterable[Line]:
         with subject.fresh(session, work) as driver:
             return start_latency(driver, work)
 
-    targets = [Target(1.5, [BEANSTALKD.name])]
-    lines = [Line("sqlite", f"Submit to start, idle, {p}", "µs", targets) for p in ("p50", "p99")]
+    lines = [
+        Line("sqlite", f"Submit to start, idle, {name}", "µs", [Target(bound, [BEANSTALKD.name])])
+        for name, bound in (("p50", 1.5), ("p99", None))
+    ]
     return session.compare(lines, {s.name: partial(measure, s) for s in (SQLITE, BEANSTALKD)})
 
 

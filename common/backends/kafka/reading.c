@@ -30,8 +30,7 @@ static errand_job *job_from(struct partition *partition, const struct record *re
                                   .backoff_max_ms = record->envelope.backoff_max_ms};
     struct trace_room room;
     trace_normalize(&submitted.traceparent, &submitted.tracestate, &room);
-    errand_job *job = job_create(sizeof(struct kafka_job), &consumer->kafka->backend,
-                                 consumer->handler, &submitted);
+    errand_job *job = job_create(sizeof(struct kafka_job), consumer->handler, &submitted);
     record_id(record, &consumer->route->label, &job->submitted.id);
     kafka_job(job)->partition = partition;
     job->attempts_spent = (int)record->envelope.attempts;

@@ -79,7 +79,7 @@ static errand_status put(struct backend *backend, const struct submission *submi
                                   submission->backoff_max_ms};
     for (const struct handler_settings *const *handler = submission->handlers; *handler;
          handler++) {
-        errand_job *job = job_create(sizeof(struct record), backend, *handler, &submitted);
+        errand_job *job = job_create(sizeof(struct record), *handler, &submitted);
         struct record *record = record_of(job);
         record->number = number;
         record->created_ms = now_ms;

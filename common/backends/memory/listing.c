@@ -92,6 +92,7 @@ static errand_job_info describe(const struct record *record, int64_t now_ms) {
 }
 
 struct listing {
+    const struct settings *settings;
     const errand_filter *filter;
     errand_job_visitor visit;
     void *context;
@@ -109,9 +110,8 @@ static void offer(struct listing *listing, const struct record *record) {
     struct obstacles obstacles = {.until_ms = info.due_ms,
                                   .down = record->shelf->health.down,
                                   .may_be_blocked = info.key != NULL};
-    g_autofree char *reason = listing->filter->details
-                                  ? explain_wait(record->job.backend->settings, &info, &obstacles)
-                                  : NULL;
+    g_autofree char *reason =
+        listing->filter->details ? explain_wait(listing->settings, &info, &obstacles) : NULL;
     info.waiting_for = reason;
     listing->visit(&info, listing->context);
     listing->visited++;
@@ -152,7 +152,8 @@ errand_status memory_find(struct backend *backend, const errand_filter *filter,
     if (status)
         return status;
 
-    struct listing listing = {filter, visit, context, page, backend->settings->now_ms(), 0, 0};
+    struct listing listing = {backend->settings,           filter, visit, context, page,
+                              backend->settings->now_ms(), 0,      0};
     pthread_mutex_lock(&memory->lock);
     for (; (size_t)cursor[0] < memory->shelf_count; cursor[0]++) {
         if ((cursor[1] = list_shelf(&listing, memory->shelves[cursor[0]], cursor[1]))) {

@@ -105,6 +105,8 @@ static void read_report(struct watch *keeper, G_GNUC_UNUSED uint32_t events) {
             child->events->started(child);
         return;
     }
+    if (child->report.was_terminated)
+        child->stopped = true;
     for (int i = 0; i < LAST_READS && read_stream(child, &child->errors); i++)
         continue;
     line_reader_finish(&child->error_lines);

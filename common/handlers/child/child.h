@@ -35,7 +35,7 @@ struct child {
     struct chatter chatter;
     GString *output_excerpt, *error_excerpt; /* for child_describe_end() */
 
-    atomic_bool stopped; /* child_stop() was called */
+    atomic_bool stopped; /* by child_stop(), or with the whole service */
     bool started, reported;
     struct keeper_report report; /* the last, if `reported` */
 };
@@ -58,6 +58,8 @@ void child_stop(void *child);
 
 /* Logs a line that it printed on `stream`, which is "stdout" or "stderr". */
 void child_log(struct child *child, const char *stream, const char *line, size_t size);
+
+bool child_exited_with(const struct child *child, int code);
 
 /* How it ended or why it did not start, and what it printed. */
 char *child_describe_end(const struct child *child);

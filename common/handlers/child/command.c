@@ -6,7 +6,6 @@
 #include "job/job.h"
 
 #include <errno.h>
-#include <sys/wait.h>
 #include <sysexits.h>
 
 struct command {
@@ -33,21 +32,18 @@ static void on_output(struct child *child, const char *bytes, size_t size) {
     excerpt_add(child->output_excerpt, bytes, size);
 }
 
-static bool exited_with(const struct child *child, int code) {
-    int status = child->report.value;
-    return child->started && child->reported && WIFEXITED(status) && WEXITSTATUS(status) == code;
-}
-
 static void conclude(struct run *run, errand_job *job) {
     const struct child *child = &run->child;
+    if (child->report.was_terminated)
+        job_stop(job, STOP_RELEASE);
     /* Many programs exit with 0 on SIGTERM, with their work half done. */
-    if (!child->stopped && exited_with(child, EX_OK)) {
+    if (!child->stopped && child_exited_with(child, EX_OK)) {
         errand_job_done(job, run->result->str, run->result->len);
         return;
     }
     g_autofree char *error = child_describe_end(child);
     bool is_too_long = !child->started && child->reported && child->report.value == E2BIG;
-    if (is_too_long || (!child->stopped && exited_with(child, EX_DATAERR)))
+    if (is_too_long || (!child->stopped && child_exited_with(child, EX_DATAERR)))
         errand_job_give_up(job, "%s", error);
     else if (child->started)
         errand_job_retry(job, "%s", error);

@@ -2,10 +2,23 @@
 #include "handlers/child/child.h"
 #include "handlers/child/excerpt.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
 
 enum { PRINTED_MAX = ERRAND_ERROR_MAX - 200 }; /* leaves room to say how it ended */
+
+bool child_exited_with(const struct child *child, int code) {
+    int status = child->report.value;
+    return child->started && child->reported && WIFEXITED(status) && WEXITSTATUS(status) == code;
+}
+
+/* The kernel reports a script's missing interpreter as if the script were missing. */
+static const char *hint_for(int error) {
+    return error == ENOEXEC  ? "; a script must start with a #! line"
+           : error == ENOENT ? "; if it is there, look at its #! line, which must not end in CR"
+                             : "";
+}
 
 static char *describe_report(const struct child *child) {
     const struct handler_settings *handler = child->setup->handler;
@@ -15,7 +28,8 @@ static char *describe_report(const struct child *child) {
     if (child->report.kind == REPORT_NO_DIRECTORY)
         return g_strdup_printf("cannot enter %s: %s", handler->directory, g_strerror(value));
     if (child->report.kind == REPORT_NO_PROGRAM)
-        return g_strdup_printf("cannot run %s: %s", handler->argv[0], g_strerror(value));
+        return g_strdup_printf("cannot run %s: %s%s", handler->argv[0], g_strerror(value),
+                               hint_for(value));
     if (WIFSIGNALED(value))
         return g_strdup_printf("killed by signal %d (%s)", WTERMSIG(value),
                                g_strsignal(WTERMSIG(value)));

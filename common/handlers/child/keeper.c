@@ -18,8 +18,9 @@ enum {
 };
 
 struct keeper {
-    int socket; /* -1 once the worker has gone */
-    int exits;  /* readable after SIGCHLD */
+    int socket;            /* -1 once the worker has gone */
+    int signals;           /* readable after SIGCHLD or SIGTERM */
+    int64_t terminated_ms; /* when SIGTERM last came; or 0 */
     pid_t program;
     int status;
     int next_signal;
@@ -49,11 +50,11 @@ static pid_t spawn(const struct program *program, const int streams[STREAMS],
                    struct keeper_report *out) {
     /* posix_spawn() allocates, and cannot ask for a signal at the parent's death. This process has
      * one thread and no signal handler, which is when vfork() is safe. */
-    volatile struct keeper_report report = {REPORT_STARTED};
+    volatile struct keeper_report report = {.kind = REPORT_STARTED};
     pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
     if (pid == 0)
         become(program, streams, &report); /* NOLINT(clang-analyzer-unix.Vfork) */
-    *out = pid < 0 ? (struct keeper_report){REPORT_NO_PROGRAM, errno} : report;
+    *out = pid < 0 ? (struct keeper_report){REPORT_NO_PROGRAM, .value = errno} : report;
     if (pid > 0 && out->kind != REPORT_STARTED)
         waitpid(pid, NULL, 0);
     return out->kind == REPORT_STARTED ? pid : 0;
@@ -98,17 +99,22 @@ static void take_order(struct keeper *keeper) {
     keeper->signal_at_ms = 0;
 }
 
+static void take_signals(struct keeper *keeper) {
+    struct signalfd_siginfo signal;
+    while (read(keeper->signals, &signal, sizeof signal) == sizeof signal)
+        if (signal.ssi_signo == SIGTERM)
+            keeper->terminated_ms = clock_steady_ms();
+}
+
 static void await_event(struct keeper *keeper) {
     struct pollfd events[] = {{.fd = keeper->socket, .events = POLLIN},
-                              {.fd = keeper->exits, .events = POLLIN}};
+                              {.fd = keeper->signals, .events = POLLIN}};
     int64_t wait_ms = keeper->signal_at_ms - clock_steady_ms();
     poll(events, G_N_ELEMENTS(events), keeper->signal_at_ms == INT64_MAX ? -1 : MAX(wait_ms, 0));
     if (events[0].revents)
         take_order(keeper);
-    if (events[1].revents) {
-        struct signalfd_siginfo signal;
-        G_GNUC_UNUSED ssize_t size = read(keeper->exits, &signal, sizeof signal);
-    }
+    if (events[1].revents)
+        take_signals(keeper);
 }
 
 static void supervise(struct keeper *keeper) {
@@ -142,6 +148,8 @@ static void fill_arguments(const struct program *program, const char *payload) {
 static void run_program(struct keeper *keeper, const struct program *program,
                         const int streams[STREAMS]) {
     struct keeper_report report;
+    take_signals(keeper);
+    keeper->terminated_ms = 0;
     keeper->program = spawn(program, streams, &report);
     for (int stream = 0; stream < STREAMS; stream++)
         close(streams[stream]);
@@ -149,7 +157,10 @@ static void run_program(struct keeper *keeper, const struct program *program,
     if (!keeper->program)
         return;
     supervise(keeper);
-    report = (struct keeper_report){REPORT_ENDED, keeper->status};
+    take_signals(keeper);
+    bool was_terminated =
+        keeper->terminated_ms && clock_steady_ms() - keeper->terminated_ms < KILL_AFTER_MS;
+    report = (struct keeper_report){REPORT_ENDED, keeper->status, was_terminated};
     message_send(keeper->socket, &report, sizeof report, NULL, 0);
 }
 
@@ -159,13 +170,15 @@ void keeper_main(int socket, const struct program *program) {
 
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
-    sigset_t exits;
-    sigemptyset(&exits);
-    sigaddset(&exits, SIGCHLD);
-    struct keeper keeper = {.socket = socket, .exits = signalfd(-1, &exits, SFD_CLOEXEC)};
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCHLD);
+    sigaddset(&wanted, SIGTERM);
+    struct keeper keeper = {.socket = socket,
+                            .signals = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK)};
 
     int streams[STREAMS];
-    while (keeper.exits >= 0 && message_receive(socket, order, sizeof order, streams)) {
+    while (keeper.signals >= 0 && message_receive(socket, order, sizeof order, streams)) {
         if (order[0] != ORDER_RUN)
             continue; /* it crossed with the report that the program had ended */
         const char *payload = take_variables(variables, order + 1);

@@ -50,6 +50,9 @@ struct keeper_report {
         REPORT_NO_PROGRAM,
     } kind;
     int value;
+    /* It ended just after the keeper got SIGTERM, which a service manager sends to every process.
+     */
+    int was_terminated;
 };
 
 /* Forks a keeper for each socket that arrives on `socket`, until that closes. */

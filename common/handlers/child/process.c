@@ -4,6 +4,7 @@
 #include "handlers/kinds.h"
 #include "handlers/protocol.h"
 #include "job/clock.h"
+#include "job/job.h"
 #include "job/report.h"
 
 /* Nothing tells the writer of a pipe that it has been read, so a new child is looked at this often.
@@ -26,6 +27,7 @@ struct server {
     GList in_idle; /* its `data` is set while it is there */
     struct timer boot_check;
     bool is_booting; /* it has read nothing yet */
+    bool has_replied;
 
     struct call *call; /* or NULL */
     struct pending pending;
@@ -67,23 +69,26 @@ static void warn_once(struct server *server, const errand_job *job, const char *
     process->has_warned = true;
 }
 
+static void take_chatter(struct child *child, const char *start, const char *end) {
+    if (start == end)
+        return;
+    child_log(child, "stdout", start, end - start);
+    excerpt_add(child->output_excerpt, start, end - start);
+    excerpt_add(child->output_excerpt, "\n", 1);
+}
+
 static void take_line(struct line_reader *reader, const char *line, size_t size, bool is_cut) {
     struct server *server = OWNER(reader, struct server, lines);
     struct reply reply;
     errand_job *job = protocol_match(&server->pending, &reply, line, size, is_cut);
-    bool is_reply = job && !reply.has_other_member;
-    size_t chatter = is_reply ? (size_t)(reply.start - line) : size;
-    if (chatter > 0) {
-        child_log(&server->child, "stdout", line, chatter);
-        excerpt_add(server->child.output_excerpt, line, chatter);
-        excerpt_add(server->child.output_excerpt, "\n", 1);
-    }
+    bool is_reply = job && reply_is_meant(&reply);
+    take_chatter(&server->child, line, is_reply ? reply.start : line + size);
+    if (is_reply)
+        take_chatter(&server->child, reply.end, line + size);
     if (job && !is_reply)
-        warn_once(
-            server, job,
-            "a line has this job's id, but is logged and not taken as its reply: beside the id, "
-            "a reply has only result, result_base64, error, give_up, retry_after, progress or "
-            "note");
+        warn_once(server, job,
+                  "a line has this job's id, but is logged and not taken as its reply: a reply has "
+                  "result, error, give_up or retry_after, or nothing but the id");
     else if (job && protocol_apply(&server->pending, job, &reply))
         warn_once(server, job, errand_last_error());
 }
@@ -95,6 +100,7 @@ static void on_output(struct child *child, const char *bytes, size_t size) {
         return;
     struct call *call = take_call(server);
     server->is_booting = false;
+    server->has_replied = true;
     if (child->stopped || child->unsent_size > 0) {
         child_dismiss(child);
         child_stop(child);
@@ -120,6 +126,13 @@ static bool conclude(struct server *server) {
     if (server->pending.count == 0)
         return false;
     g_autofree char *end = child_describe_end(child);
+    if (child->report.was_terminated)
+        for (size_t i = 0; i < server->pending.count; i++)
+            job_stop(server->pending.jobs[i], STOP_RELEASE);
+    /* Node reads ahead, so a child that had meant to exit between jobs may have taken the next. */
+    if (server->has_replied && !child->stopped && child_exited_with(child, EXIT_SUCCESS) &&
+        server->pending.count == server->call->count)
+        return true;
     if (!has_read_nothing(server)) {
         g_autofree char *error = g_strconcat("no reply; ", end, NULL);
         pending_retry(&server->pending, error);

@@ -4,30 +4,50 @@
 #include <glib.h>
 #include <string.h>
 
+#define USE_INPUT "read it from standard input"
+
 static const struct interpreter {
     const char *names;   /* each between spaces, without its version */
-    const char *letters; /* of the options that bring a script; NULL if its first operand is one */
+    const char *letters; /* of the options that bring a script; NULL if operands do */
     const char *valued;  /* letters of other options that have a value in the next word */
     const char *advice;  /* how the script can get the payload instead */
-    bool mixes_options;  /* with operands; the others pass on whatever follows the name of a file */
+    enum {
+        FILE_ENDS_OPTIONS, /* it passes on whatever follows its script or the name of a file */
+        MIXES_OPTIONS,     /* with operands */
+        RUNS_THE_REST,     /* every operand but the first is part of the script */
+    } style;
 } interpreters[] = {
     {" sh bash dash ash zsh ksh mksh ", "c", "oO",
-     "write \"$1\" there, and end the command with: sh {}", false},
-    {" fish csh tcsh ", "c", "", "write $argv[1] there, and end the command with {}", false},
-    {" su runuser ", "c", "", "read it from standard input", true},
-    {" python pypy ", "c", "WX", "read sys.argv[1] there, and end the command with {}", false},
-    {" perl ruby lua ", "eE", "", "read its first argument there, and end the command with {}",
-     false},
+     "write \"$1\" there, and end the command with: sh {}", FILE_ENDS_OPTIONS},
+    {" fish csh tcsh ", "c", "", "write $argv[1] there, and end the command with {}",
+     FILE_ENDS_OPTIONS},
+    {" su runuser script psql ", "c", "", USE_INPUT, MIXES_OPTIONS},
+    {" flock ", "c", "wE", "give it the command without -c", FILE_ENDS_OPTIONS},
+    {" env ", "S", "uC", "give it the command without -S", FILE_ENDS_OPTIONS},
+    {" python pypy ", "c", "WX", "read sys.argv[1] there, and end the command with {}",
+     FILE_ENDS_OPTIONS},
+    {" perl ruby lua Rscript ", "eE", "Ir",
+     "read its first argument there, and end the command with {}", FILE_ENDS_OPTIONS},
     {" node nodejs bun ", "ep", "r", "read process.argv[1] there, and end the command with {}",
-     false},
-    {" php ", "r", "d", "read $argv[1] there, and end the command with {}", false},
-    {" psql ", "c", "", "read it from standard input", true},
-    {" mysql mariadb ", "e", "", "read it from standard input", true},
-    {" awk gawk mawk ", NULL, "Fv", "read it from standard input", false},
+     FILE_ENDS_OPTIONS},
+    {" php ", "r", "d", "read $argv[1] there, and end the command with {}", FILE_ENDS_OPTIONS},
+    {" pwsh ", "cC", "", USE_INPUT, FILE_ENDS_OPTIONS},
+    {" mysql mariadb ", "e", "", USE_INPUT, MIXES_OPTIONS},
+    {" awk gawk mawk ", NULL, "Fv", USE_INPUT, FILE_ENDS_OPTIONS},
+    {" sed ", NULL, "", USE_INPUT, FILE_ENDS_OPTIONS},
+    {" ssh sqlite ", NULL, "FJilop", USE_INPUT, RUNS_THE_REST},
 };
 
+static bool matches(const char *word, const char *pattern) {
+    return g_regex_match_simple(pattern, word, G_REGEX_RAW, 0);
+}
+
+static const char *name_of(const char *path) {
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
 static const struct interpreter *interpreter_named(const char *word) {
-    const char *name = strrchr(word, '/') ? strrchr(word, '/') + 1 : word;
+    const char *name = name_of(word);
     size_t size = strlen(name);
     while (size > 0 && strchr("0123456789.", name[size - 1]))
         size--;
@@ -41,48 +61,97 @@ static const struct interpreter *interpreter_named(const char *word) {
 /* -c, -ec, or a long option such as --command or --eval. */
 static bool brings_script(const struct interpreter *interpreter, const char *word) {
     if (g_str_has_prefix(word, "--"))
-        return g_regex_match_simple("^--(command|eval|execute|print)(=|$)", word, 0, 0);
-    size_t options = word[0] == '-' ? strspn(word + 1, G_CSET_a_2_z G_CSET_A_2_Z) : 0;
+        return matches(word, "^--(command|eval|execute|print)(=|$)");
+    size_t options = word[0] == '-' ? strspn(word + 1, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS) : 0;
     return options > 0 && strcspn(word + 1, interpreter->letters) < options;
 }
 
-/* The word that is the script, or NULL if the interpreter is given a file. */
-static const char *find_script(const struct interpreter *interpreter, char *const *argv) {
-    bool is_expected = !interpreter->letters;
+static bool has_value(const struct interpreter *interpreter, const char *option) {
+    return option[1] == '-'
+               ? matches(option, "^--(require|import|input-type|rcfile|init-file)$")
+               : option[1] && strchr(interpreter->valued, option[strlen(option) - 1]) &&
+                     (!option[2] || strchr("oO", option[strlen(option) - 1]));
+}
+
+/* There may be several scripts, as in: perl -e ONE -e TWO. */
+static bool has_payload_in_script(const struct interpreter *interpreter, char *const *argv) {
+    bool is_expected = !interpreter->letters && interpreter->style != RUNS_THE_REST;
+    bool had_script = false, had_lock_file = !strstr(interpreter->names, " flock ");
     for (; *argv; argv++) {
         const char *word = *argv;
-        if (interpreter->letters ? !is_expected && strcmp(word, "--") == 0
-                                 : g_str_has_prefix(word, "-f"))
-            return NULL;
-        if (word[0] != '-' && word[0] != '+') {
-            if (is_expected || !interpreter->mixes_options)
-                return is_expected ? word : NULL;
-            continue;
-        }
-        if (interpreter->letters && brings_script(interpreter, word)) {
+        bool is_option = word[0] == '-' || word[0] == '+';
+        if (is_expected && (!is_option || interpreter->style == RUNS_THE_REST)) {
             if (argument_takes_payload(word))
-                return word; /* it is joined to its option */
+                return true;
+            is_expected = interpreter->style == RUNS_THE_REST;
+            had_script = true;
+        } else if (!is_option) {
+            if (interpreter->style == FILE_ENDS_OPTIONS && had_lock_file)
+                return false;
+            had_lock_file = true;
+            is_expected = interpreter->style == RUNS_THE_REST;
+        } else if (interpreter->letters ? !is_expected && strcmp(word, "--") == 0
+                                        : is_expected && !had_script &&
+                                              matches(word, "^(-f|--file|-e.|--expression=)")) {
+            return false;
+        } else if (interpreter->letters && brings_script(interpreter, word)) {
+            if (argument_takes_payload(word))
+                return true; /* it is joined to its option */
             is_expected = true;
+            argv += has_value(interpreter, word) && argv[1];
+        } else {
+            argv += has_value(interpreter, word) && argv[1];
         }
-        if (word[1] != '-' && strchr(interpreter->valued, word[strlen(word) - 1]) && argv[1])
-            argv++;
     }
-    return NULL;
+    return false;
+}
+
+/* Programs that run the command which follows their own arguments. */
+static bool is_wrapper(const char *word) {
+    return matches(
+        name_of(word),
+        "^(env|sudo|doas|timeout|nice|ionice|nohup|setsid|stdbuf|xargs|flock|chroot|time)$");
+}
+
+/* The first word that is neither a wrapper, nor one of its options, numbers or variables. */
+static const char *program_of(char *const *argv) {
+    while (argv[1] && is_wrapper(*argv) && !matches(name_of(*argv), "^(flock|chroot)$"))
+        for (argv++; argv[1] && matches(*argv, "^([-0-9]|\\w+=)"); argv++)
+            continue;
+    return *argv;
+}
+
+static errand_status check_word(char *const *argv, bool is_run) {
+    if (matches(*argv, "(?<!{){(\\.|/|//|/\\.)}"))
+        return errand_fail(ERRAND_INVALID,
+                           "only {} is replaced, not GNU parallel's {.} or {/}; cut the name in a "
+                           "script: sh -c '... \"${1%%.*}\"' sh {}");
+    const struct interpreter *interpreter = interpreter_named(*argv);
+    /* Elsewhere a name such as awk or ssh is more likely just a word, as in: grep awk {}. */
+    if (!interpreter || (!interpreter->letters && !is_run))
+        return ERRAND_OK;
+    if (has_payload_in_script(interpreter, argv + 1))
+        return errand_fail(
+            ERRAND_INVALID,
+            "{} in the script of %s would run a payload as code; %s. For a plain {}, write {{}}",
+            *argv, interpreter->advice);
+    if (interpreter == interpreters && g_strv_length((char **)argv) == 4 &&
+        brings_script(interpreter, argv[1]) && matches(argv[2], "\\$\\{?[1@]") &&
+        argument_takes_payload(argv[3]))
+        return errand_fail(ERRAND_INVALID,
+                           "the word after the script of %s is its $0, so $1 would be empty; end "
+                           "the command with: sh {}",
+                           *argv);
+    return ERRAND_OK;
 }
 
 /* An interpreter may stand anywhere, since env, sudo, timeout and the like pass a command on. */
 errand_status arguments_check_scripts(char *const *argv) {
-    if (argument_takes_payload(argv[0]))
+    if (argument_takes_payload(program_of(argv)))
         return errand_fail(ERRAND_INVALID,
                            "{} cannot name the program, or a payload would choose what runs");
-    for (; *argv; argv++) {
-        const struct interpreter *interpreter = interpreter_named(*argv);
-        const char *script = interpreter ? find_script(interpreter, argv + 1) : NULL;
-        if (script && argument_takes_payload(script))
-            return errand_fail(ERRAND_INVALID,
-                               "{} in the script of %s would run a payload as code; %s. For a "
-                               "plain {}, write {{}}",
-                               *argv, interpreter->advice);
-    }
-    return ERRAND_OK;
+    errand_status status = ERRAND_OK;
+    for (char *const *word = argv; !status && *word; word++)
+        status = check_word(word, word == argv || is_wrapper(*argv));
+    return status;
 }

@@ -1,10 +1,15 @@
 #include "handlers/url/client.h"
 
 #include "handlers/url/multi.h"
+#include "job/clock.h"
 #include "job/job.h"
 
 /* Short enough that a host which had stopped answering is found again soon after its return. */
 enum { CONNECT_TIMEOUT_S = 10 };
+
+/* When a kept connection closes without an answer, libcurl sends the request again on the next.
+ * That is right only if it closed this soon, as one does that the server had already given up. */
+enum { STALE_CONNECTION_MS = 100 };
 
 /* For each request libcurl looks through the connections of its multi handle, busy ones too. */
 enum { SENDERS_PER_MULTI = 16 };
@@ -24,10 +29,15 @@ struct sender {
     struct client *client;
 };
 
+static bool may_send_again(const struct request *request) {
+    return request->sends == 1 && clock_steady_ms() - request->sent_ms < STALE_CONNECTION_MS;
+}
+
 static char *describe(const struct request *request, CURLcode code) {
+    if (request->was_hung_up_on)
+        return g_strdup("the server closed the connection without an answer");
     if (code == CURLE_ABORTED_BY_CALLBACK)
-        return g_strdup(request->was_connected ? "the request was aborted"
-                                               : "it did not connect in time");
+        return g_strdup(request->sends ? "the request was aborted" : "it did not connect in time");
     long error = 0;
     if (code == CURLE_COULDNT_CONNECT)
         curl_easy_getinfo(request->sender->easy, CURLINFO_OS_ERRNO, &error);
@@ -35,9 +45,11 @@ static char *describe(const struct request *request, CURLcode code) {
 }
 
 static void end(struct request *request, CURLcode code) {
+    if (code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST) {
+        request->sends -= may_send_again(request);
+        request->was_hung_up_on = request->sends > 0;
+    }
     g_autofree char *failure = code ? describe(request, code) : NULL;
-    /* libcurl starts over when a kept connection turns out to be closed, as after a restart. */
-    request->was_connected &= code != CURLE_COULDNT_CONNECT && code != CURLE_COULDNT_RESOLVE_HOST;
     struct sender *sender = request->sender;
     curl_off_t seconds = 0;
     curl_easy_getinfo(sender->easy, CURLINFO_RESPONSE_CODE, &request->status);
@@ -65,7 +77,11 @@ static int note_connected(void *context, G_GNUC_UNUSED char *address,
                           G_GNUC_UNUSED char *own_address, G_GNUC_UNUSED int port,
                           G_GNUC_UNUSED int own_port) {
     struct request *request = context;
-    request->was_connected = true;
+    request->was_hung_up_on = request->sends > 0 && !may_send_again(request);
+    if (request->was_hung_up_on)
+        return CURL_PREREQFUNC_ABORT;
+    if (request->sends++ == 0)
+        request->sent_ms = clock_steady_ms();
     request->events->connected(request);
     return CURL_PREREQFUNC_OK;
 }

@@ -25,7 +25,9 @@ struct request {
 
     struct sender *sender;
     struct chore abort;
-    bool was_connected;     /* so the server may have seen it */
+    int sends;       /* if any, the server may have seen it */
+    int64_t sent_ms; /* steady clock: the first */
+    bool was_hung_up_on;
     long status;            /* from the first call of `body` or `ended` on */
     int64_t retry_after_ms; /* once it has ended; or 0 */
 };

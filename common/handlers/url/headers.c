@@ -40,8 +40,10 @@ static void add_job(struct gathering *headers, const errand_job *job) {
     end_header(headers);
 }
 
+/* What is nearly JSON is called so too, since an endpoint had better refuse it than see no body. */
 static bool is_json(const char *body, size_t size) {
-    return json_scan_text(&(struct json_scanner){.at = body, .end = body + size}) &&
+    const char *start = g_str_has_prefix(body, "\xEF\xBB\xBF") ? body + 3 : body;
+    return json_scan_text(&(struct json_scanner){start, body + size, .allows_nan = true}) &&
            g_utf8_validate_len(body, size, NULL);
 }
 

@@ -31,16 +31,33 @@ static bool is_success(const struct post *post) {
     return post->request.status / 100 == 2;
 }
 
-static void take_line(struct line_reader *reader, const char *line, size_t size, bool is_cut) {
-    struct post *post = OWNER(reader, struct post, lines);
+static void take_text(struct post *post, const char *text, size_t size, bool is_cut) {
     struct reply reply;
-    errand_job *job = protocol_match(&post->pending, &reply, line, size, is_cut);
-    if (job && reply.has_other_member)
+    errand_job *job = protocol_match(&post->pending, &reply, text, size, is_cut);
+    if (job && !reply_is_meant(&reply))
         job = NULL;
     if (job)
         protocol_apply(&post->pending, job, &reply);
+    size_t before = job ? (size_t)(reply.start - text) : size,
+           after = job ? (size_t)(text + size - reply.end) : 0;
     post->is_doubtful |=
-        memmem(line, job ? (size_t)(reply.start - line) : size, "\"id\"", 4) != NULL;
+        memmem(text, before, "\"id\"", 4) || memmem(text + size - after, after, "\"id\"", 4);
+}
+
+/* An array of replies is what a web framework makes most easily. */
+static void take_line(struct line_reader *reader, const char *line, size_t size, bool is_cut) {
+    struct post *post = OWNER(reader, struct post, lines);
+    struct json_scanner scanner = {line, line + size, .allows_nan = true};
+    if (*line != '[' || !json_scan_text(&scanner)) {
+        take_text(post, line, size, is_cut);
+        return;
+    }
+    for (scanner.at = line; *(scanner.at += strspn(scanner.at, "[, \t")) == '{';) {
+        const char *start = scanner.at;
+        json_scan_value(&scanner);
+        take_text(post, start, scanner.at - start, false);
+    }
+    take_text(post, scanner.at, line + size - scanner.at, false);
 }
 
 static void on_connected(struct request *request) {
@@ -68,7 +85,7 @@ static void give_up_on_doubt(struct post *post) {
 
 static void conclude(struct post *post, const char *failure) {
     struct pending *pending = &post->pending;
-    if (failure && !post->request.was_connected) {
+    if (failure && post->request.sends == 0) {
         post->call->unreached = g_strdup(failure);
     } else if (failure) {
         pending_retry(pending, failure);

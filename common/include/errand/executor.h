@@ -90,9 +90,10 @@ typedef struct errand_executor_stats {
     int largest_pool_size;
     int active_count;
     uint64_t queue_size;
-    uint64_t completed; /* taken up by the executor and ended, in any way */
-    uint64_t rejected;  /* met the rejection policy, or came after shutdown */
-    uint64_t reserved[8];
+    uint64_t completed;    /* taken up by the executor and ended, in any way */
+    uint64_t rejected;     /* met the rejection policy, or came after shutdown */
+    int64_t waiting_count; /* threads that are asleep in errand_future_wait() */
+    uint64_t reserved[7];
 } errand_executor_stats;
 
 ERRAND_API errand_executor_options errand_executor_defaults(void);

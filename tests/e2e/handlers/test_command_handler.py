@@ -1,4 +1,5 @@
 import hashlib
+import os
 import signal
 import sys
 from pathlib import Path
@@ -54,7 +55,17 @@ def test_the_payload_is_one_argument_and_never_shell_code(run_one, errand):
         (["python3", "-I", "-c", "print('{}')"], "sys.argv[1]"),
         (["perl", "-le", "print q({})"], "first argument"),
         (["awk", "-v", "n=1", "/{}/"], "standard input"),
+        (["perl", "-I", "lib", "-e", "use strict;", "-0777ne", "print {}"], "first argument"),
+        (["node", "--input-type", "module", "-e", "f('{}')"], "process.argv[1]"),
+        (["psql", "-c", "begin", "shop", "-c", "select {}"], "standard input"),
+        (["flock", "lock", "-c", "echo {}"], "without -c"),
+        (["timeout", "5", "ssh", "-p", "22", "host", "ls", "-l", "{}"], "standard input"),
+        (["sqlite3", "shop.db", "select {}"], "standard input"),
+        (["sed", "-n", "s/a/{}/"], "standard input"),
         (["./{}"], "cannot name the program"),
+        (["env", "A=b", "timeout", "5", "{}"], "cannot name the program"),
+        (["cp", "{}", "{.}.png"], "GNU parallel"),
+        (["sh", "-c", 'echo "$1"', "{}"], "$1 would be empty"),
     ],
 )
 def test_a_payload_never_becomes_code(errand, command, advice):
@@ -67,12 +78,30 @@ def test_a_payload_never_becomes_code(errand, command, advice):
     [
         (["sh", "-c", 'echo {{}} "$1"', "sh", "{}.bak"], "{} x.bak"),
         (["sh", "script", "-c", "{}"], "-c x"),
+        (["echo", "awk", "{}", "{{.}}"], "awk x {{.}}"),
+        (["flock", "lock", "sh", "script", "-c", "{}"], "-c x"),
+        (["env", "N={}", "printenv", "N"], "x"),
         (["awk", "-v", "name={}", "BEGIN { print name }"], "x"),
     ],
 )
 def test_a_script_may_take_the_payload_as_an_argument(run_one, errand, command, result):
     errand.write("script", 'echo "$@"')
     assert run_one({"command": command})["result"].strip() == result
+
+
+@pytest.mark.parametrize("kind", ["command", "process"])
+def test_a_sigterm_for_every_process_costs_no_attempt_and_finishes_nothing(errand, kind):
+    script = "read job; trap 'exit 0' TERM; echo $PPID $$ >pids; sleep 1000 & wait"
+    errand.configure(handlers={"h": {kind: ["sh", "-c", script], "max-attempts": 1}})
+    errand.submit("h", "x")
+    worker = errand.start_worker()
+    [pids] = wait_until(lambda: lines(errand.dir / "pids"), "the job to start")
+    worker.popen.terminate()
+    worker.wait_for_log("stopping")
+    for pid in pids.split():
+        os.kill(int(pid), signal.SIGTERM)
+    worker.popen.wait(90)
+    errand.wait_for("h", ready=1, done=0, dead=0)
 
 
 def test_a_command_that_prints_too_much_finishes_and_is_done(run_one, errand):

@@ -46,6 +46,11 @@ def test_a_child_may_exit_between_jobs(results):
     assert results(handler, range(5)) == ["1"] * 5
 
 
+def test_a_child_that_reads_ahead_may_exit_between_jobs(results):
+    body = "say(job, result=str(job['attempt'])); sys.stdin.buffer.readline(); break"
+    assert results(child(body, concurrency=1), range(5)) == ["1"] * 5
+
+
 def test_a_batch_gets_an_outcome_for_each_job_in_any_order(errand):
     body = """
         open("sizes", "a").write(f"{len(job)}\\n")

@@ -1,6 +1,8 @@
 import base64
 import json
+import socket
 import threading
+import time
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -91,11 +93,12 @@ def test_a_response_past_the_limit_is_a_success_whose_result_is_not_kept(server,
     assert (job["state"], job["result"], len(server.requests)) == ("done", None, 1)
 
 
-def test_a_batch_names_only_the_jobs_that_failed(server, errand):
+@pytest.mark.parametrize("as_array", [False, True])
+def test_a_batch_names_only_the_jobs_that_failed(server, errand, as_array):
     def refuse_odd(request):
         odd = [job for job in json.loads(request.body) if int(job["payload"]) % 2]
         replies = [json.dumps({"id": job["id"], "give_up": "odd"}) for job in odd]
-        return 200, {}, "\n".join(replies).encode()
+        return 200, {}, (f"[{', '.join(replies)}]" if as_array else "\n".join(replies)).encode()
 
     server.answer = refuse_odd
     errand.configure(handlers={"h": {"url": server.url, "batch": 10}})
@@ -115,8 +118,31 @@ def test_a_batch_that_the_server_took_is_never_sent_again(server, run_one, body,
     assert len(server.requests) == 1
 
 
+def test_a_request_that_the_server_hangs_up_on_is_not_sent_again_unseen(server, errand):
+    together = threading.Barrier(4)
+
+    def answer(request):
+        if request.body == b"fatal":
+            time.sleep(0.3)
+            request.raw.request.shutdown(socket.SHUT_RDWR)
+        else:
+            together.wait(60)  # so that the worker keeps four connections
+        return 200, {}, b""
+
+    server.answer = answer
+    errand.configure(handlers={"h": {"url": server.url, "max-attempts": 1}})
+    errand.submit_many("h", range(4))
+    errand.start_worker()
+    errand.wait_for("h", done=4)
+    errand.submit("h", "fatal")
+    errand.wait_for("h", dead=1)
+    assert [request.body for request in server.requests].count(b"fatal") == 1
+    assert "without an answer" in errand.jobs("--state", "dead")[0]["error"]
+
+
 def test_json_is_labelled_as_json(server, errand):
     as_json = [b'{"n": 123456789012345678901234567890}', b" [1, 2]\n", '"한"'.encode(), b"42"]
+    as_json += [b'\xef\xbb\xbf{"a": 1}', b'{"a": NaN}']
     as_bytes = [b"", b"hello", b'{"cut": ', b'{"a": 1} {"b": 2}', b'"\xff"']
     errand.configure(handlers={"h": {"url": server.url}})
     for payload in as_json + as_bytes:

@@ -60,7 +60,7 @@ def test_a_slow_handler_keeps_no_tick_from_another_of_its_queue(errand, mode):
     quick = shell("echo x >>quick", queue="work", start="oldest")
     configure(errand, {"work": gated(), "quick": quick})
     api = Api(errand)
-    wait_for_more(errand, "started", 1)
+    wait_until(lambda: count(errand, "started"), "the slow job to start")
     wait_for_more(errand, "quick", 8)
     assert count(errand, "started") == 1
     wait_until(lambda: unfinished(api, "work") <= 2, "one job running and one waiting")

@@ -23,7 +23,7 @@ static int key_of(const errand_job *job) {
 static void claim(struct model *model) {
     int key = g_rand_int_range(model->random, 0, KEYS);
     errand_job *job = job_create(
-        sizeof(errand_job), NULL, NULL,
+        sizeof(errand_job), NULL,
         &(struct submitted){.payload = "", .size = 0, .key = (char[]){(char)('a' + key), 0}});
     job->due_ms = model->claimed[key]++;
     lanes_enter(&model->lanes, job, &model->ready, &model->on_their_way_back);

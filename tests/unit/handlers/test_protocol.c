@@ -16,7 +16,7 @@ static struct pending pending;
 
 static int set_up(G_GNUC_UNUSED void **state) {
     for (int i = 0; i < JOBS; i++) {
-        jobs[i] = job_create(sizeof(errand_job), NULL, &handler,
+        jobs[i] = job_create(sizeof(errand_job), &handler,
                              &(struct submitted){.payload = "x", .size = 1});
         jobs[i]->submitted.id.text[0] = (char)('0' + i);
     }
@@ -35,7 +35,7 @@ static void take_line(G_GNUC_UNUSED struct line_reader *reader, const char *line
                       bool is_cut) {
     struct reply found;
     errand_job *job = protocol_match(&pending, &found, line, size, is_cut);
-    if (job && !found.has_other_member)
+    if (job && reply_is_meant(&found))
         protocol_apply(&pending, job, &found);
 }
 
@@ -50,7 +50,7 @@ static bool reply(const char *line) {
 }
 
 static void assert_written(const char *payload, size_t size, const char *key, const char *rest) {
-    errand_job *job = job_create(sizeof(errand_job), NULL, &handler,
+    errand_job *job = job_create(sizeof(errand_job), &handler,
                                  &(struct submitted){.payload = payload, .size = size, .key = key});
     g_autoptr(GString) line = g_string_new(NULL);
     protocol_append_job(line, job);
@@ -102,6 +102,7 @@ static void what_else_is_printed_is_no_outcome(G_GNUC_UNUSED void **state) {
         "got {\"id\":\"0\",\"queue\":\"q\",\"attempt\":1,\"payload\":\"x\"}",
         "{\"job\": {\"id\": \"0\"}}",
         "{\"id\": \"0\"} was sent",
+        "INFO {\"job\": {\"id\": \"0\", \"error\": \"logged\"}}",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
         assert_false(reply(lines[i]));
@@ -116,6 +117,11 @@ static void a_reply_counts_however_loosely_it_is_written(G_GNUC_UNUSED void **st
         const char *output;
     } cases[] = {
         {"sending {1 of 2}... {\"id\": \"0\", \"result\": \"a\"}", ERRAND_DONE, "a"},
+        {"{\"id\": \"0\", \"result\": \"a\"}from another thread", ERRAND_DONE, "a"},
+        {"{\"id\": \"0\", \"result\": [NaN, -Infinity]}", ERRAND_DONE, "[NaN, -Infinity]"},
+        {"{\"id\": \"0\", \"result\": \"a\", \"status\": \"ok\"}", ERRAND_DONE, "a"},
+        {"{\"id\": \"0\", \"result\": \"a\", \"error\": \"\"}", ERRAND_DONE, "a"},
+        {"{\"id\": \"0\", \"error\": \"\"}", ERRAND_RETRY, ""},
         {"{\"id\": \"0\", \"result\": 19.99}", ERRAND_DONE, "19.99"},
         {"{\"id\": \"0\", \"result\": {\"n\": [1e400]}}", ERRAND_DONE, "{\"n\": [1e400]}"},
         {"{\"id\": \"0\", \"result\": \"a\", \"error\": null}", ERRAND_DONE, "a"},

@@ -58,7 +58,7 @@ static void read_one(struct model *model) {
         for (size_t i = 0; i < tracker->holds->len; i++)
             assert_true(kafka_job(g_array_index(tracker->holds, struct hold, i).job)->offset !=
                         record->offset);
-        errand_job *job = job_create(sizeof(struct kafka_job), NULL, NULL,
+        errand_job *job = job_create(sizeof(struct kafka_job), NULL,
                                      &(struct submitted){.payload = "", .size = 0});
         tracker_add(tracker, job, record->key, STAGE_QUEUED, model->now_ms);
     }
@@ -276,7 +276,7 @@ static void start_empty(struct tracker *tracker) {
 static void offer(struct tracker *tracker, int64_t offset, uint64_t key, int64_t now_ms) {
     if (tracker_wants(tracker, offset, key))
         tracker_add(tracker,
-                    job_create(sizeof(struct kafka_job), NULL, NULL,
+                    job_create(sizeof(struct kafka_job), NULL,
                                &(struct submitted){.payload = "", .size = 0}),
                     key, STAGE_QUEUED, now_ms);
 }

@@ -27,8 +27,7 @@ static void take(struct claiming *claiming, const struct span *source,
     struct worker *worker = claiming->turns.worker;
     struct subscription *subscription = claiming->turns.subscription;
     struct submitted submitted = reader_submitted(&claiming->reader, candidate);
-    errand_job *job = job_create(sizeof(struct sqlite_job), &worker->store->base,
-                                 subscription->settings, &submitted);
+    errand_job *job = job_create(sizeof(struct sqlite_job), subscription->settings, &submitted);
     job->due_ms = source->due_ms ? source->due_ms : reader_created_ms(&claiming->reader);
     job->attempts_spent = (int)source->attempts;
     job->crashes = claiming->claim->is_isolated ? 0 : (int)source->crashes;
