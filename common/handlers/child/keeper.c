@@ -4,6 +4,7 @@
 #include "job/clock.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <poll.h>
 #include <signal.h>
@@ -28,7 +29,7 @@ struct keeper {
 };
 
 static _Noreturn void become(const struct program *program, const int streams[STREAMS],
-                             volatile struct keeper_report *report) {
+                             int failures) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int stream = 0; stream < STREAMS; stream++)
@@ -40,21 +41,29 @@ static _Noreturn void become(const struct program *program, const int streams[ST
     if (is_there)
         execve(program->path, program->filled_argv ? program->filled_argv : program->argv,
                program->environment);
-    report->kind = is_there ? REPORT_NO_PROGRAM : REPORT_NO_DIRECTORY;
-    report->value = errno;
+    struct keeper_report report = {is_there ? REPORT_NO_PROGRAM : REPORT_NO_DIRECTORY,
+                                   .value = errno};
+    G_GNUC_UNUSED ssize_t size = write(failures, &report, sizeof report);
     _exit(EXIT_FAILURE);
 }
 
 /* Returns 0 if the program did not start. */
 static pid_t spawn(const struct program *program, const int streams[STREAMS],
                    struct keeper_report *out) {
+    int failures[2]; /* it ends empty if the program starts */
+    if (pipe2(failures, O_CLOEXEC) != 0) {
+        *out = (struct keeper_report){REPORT_NO_PROGRAM, .value = errno};
+        return 0;
+    }
     /* posix_spawn() allocates, and cannot ask for a signal at the parent's death. This process has
      * one thread and no signal handler, which is when vfork() is safe. */
-    volatile struct keeper_report report = {.kind = REPORT_STARTED};
     pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
     if (pid == 0)
-        become(program, streams, &report); /* NOLINT(clang-analyzer-unix.Vfork) */
-    *out = pid < 0 ? (struct keeper_report){REPORT_NO_PROGRAM, .value = errno} : report;
+        become(program, streams, failures[1]); /* NOLINT(clang-analyzer-unix.Vfork) */
+    *out = (struct keeper_report){pid < 0 ? REPORT_NO_PROGRAM : REPORT_STARTED, .value = errno};
+    close(failures[1]);
+    G_GNUC_UNUSED ssize_t size = read(failures[0], out, sizeof *out);
+    close(failures[0]);
     if (pid > 0 && out->kind != REPORT_STARTED)
         waitpid(pid, NULL, 0);
     return out->kind == REPORT_STARTED ? pid : 0;

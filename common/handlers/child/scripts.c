@@ -21,7 +21,7 @@ static const struct interpreter {
      "write \"$1\" there, and end the command with: sh {}", FILE_ENDS_OPTIONS},
     {" fish csh tcsh ", "c", "", "write $argv[1] there, and end the command with {}",
      FILE_ENDS_OPTIONS},
-    {" su runuser script psql ", "c", "", USE_INPUT, MIXES_OPTIONS},
+    {" su runuser psql ", "c", "", USE_INPUT, MIXES_OPTIONS},
     {" flock ", "c", "wE", "give it the command without -c", FILE_ENDS_OPTIONS},
     {" env ", "S", "uC", "give it the command without -S", FILE_ENDS_OPTIONS},
     {" python pypy ", "c", "WX", "read sys.argv[1] there, and end the command with {}",
