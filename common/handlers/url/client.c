@@ -114,8 +114,11 @@ static struct sender *sender_create(struct client *client) {
         g_ptr_array_add(multis, multi);
     }
     struct sender sender = {easy_create(client), multis->pdata[multis->len - 1], client};
-    client->sender_count += sender.easy != NULL;
-    return sender.easy ? g_memdup2(&sender, sizeof sender) : NULL;
+    if (!sender.easy)
+        return NULL;
+    multi_prepare(sender.multi, sender.easy);
+    client->sender_count++;
+    return g_memdup2(&sender, sizeof sender);
 }
 
 static void sender_destroy(void *sender) {

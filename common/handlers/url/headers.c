@@ -100,7 +100,10 @@ struct curl_slist *headers_create(const struct handler_settings *handler, const 
     if (!has_type)
         add(&headers, "Content-Type: ",
             is_batch || is_json(body, size) ? "application/json" : "application/octet-stream");
-    add(&headers, "Expect:", ""); /* takes out libcurl's own, which costs a round trip */
+    /* This takes out libcurl's own, which it adds for a body over 1 MiB and which costs a round
+     * trip. */
+    if (size > ERRAND_PAYLOAD_MAX)
+        add(&headers, "Expect:", "");
     add(&headers, "Errand-Queue: ", handler->queue);
     if (!is_batch)
         add_job(&headers, call->jobs[0]);

@@ -3,10 +3,15 @@
 #include "job/clock.h"
 
 #include <sys/epoll.h>
+#include <unistd.h>
 
+/* libcurl gives a connection up after each request, and asks for it again with the next. To save
+ * two system calls, it stays watched in between, unless something happens on it. */
 struct socket {
     struct watch watch;
     struct multi *multi;
+    bool is_connection; /* and not the resolver's, whose closing we are not told of */
+    bool is_wanted;
 };
 
 static void act(struct multi *multi, curl_socket_t fd, int events) {
@@ -17,29 +22,54 @@ static void act(struct multi *multi, curl_socket_t fd, int events) {
 }
 
 static void on_socket_ready(struct watch *watch, uint32_t events) {
-    act(((struct socket *)watch)->multi, watch->fd,
+    struct socket *socket = (struct socket *)watch;
+    if (!socket->is_wanted) {
+        loop_watch(socket->multi->loop, watch, 0);
+        return;
+    }
+    act(socket->multi, watch->fd,
         (events & (EPOLLIN | EPOLLHUP) ? CURL_CSELECT_IN : 0) |
             (events & EPOLLOUT ? CURL_CSELECT_OUT : 0) |
             (events & EPOLLERR ? CURL_CSELECT_ERR : 0));
 }
 
-static int watch_socket(G_GNUC_UNUSED CURL *easy, curl_socket_t fd, int what, void *context,
-                        void *known) {
-    struct multi *multi = context;
-    struct socket *socket = known;
-    if (what == CURL_POLL_REMOVE) {
-        if (socket)
-            loop_watch(multi->loop, &socket->watch, 0);
-        g_free(socket);
-        return 0;
-    }
+static struct socket *socket_for(struct multi *multi, curl_socket_t fd) {
+    struct socket *socket = g_hash_table_lookup(multi->sockets, &fd);
     if (!socket) {
-        socket = g_memdup2(&(struct socket){{on_socket_ready, .fd = fd}, multi}, sizeof *socket);
-        curl_multi_assign(multi->handle, fd, socket);
+        socket = g_memdup2(&(struct socket){{on_socket_ready, .fd = fd}, .multi = multi},
+                           sizeof *socket);
+        g_hash_table_insert(multi->sockets, &socket->watch.fd, socket);
     }
+    return socket;
+}
+
+static void socket_destroy(void *pointer) {
+    struct socket *socket = pointer;
+    loop_watch(socket->multi->loop, &socket->watch, 0);
+    g_free(socket);
+}
+
+static int note_connection(void *multi, curl_socket_t fd, G_GNUC_UNUSED curlsocktype purpose) {
+    socket_for(multi, fd)->is_connection = true;
+    return CURL_SOCKOPT_OK;
+}
+
+static int close_connection(void *multi, curl_socket_t fd) {
+    g_hash_table_remove(((struct multi *)multi)->sockets, &fd);
+    return close(fd);
+}
+
+static int watch_socket(G_GNUC_UNUSED CURL *easy, curl_socket_t fd, int what, void *context,
+                        G_GNUC_UNUSED void *unused) {
+    struct multi *multi = context;
+    struct socket *socket = socket_for(multi, fd);
+    socket->is_wanted = what != CURL_POLL_REMOVE;
     /* If the kernel refuses, the request runs into its timeout. */
-    loop_watch(multi->loop, &socket->watch,
-               (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0));
+    if (socket->is_wanted)
+        loop_watch(multi->loop, &socket->watch,
+                   (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0));
+    else if (!socket->is_connection)
+        g_hash_table_remove(multi->sockets, &fd);
     return 0;
 }
 
@@ -67,7 +97,12 @@ struct multi *multi_create(struct loop *loop, long connections, void (*on_done)(
     if (!handle)
         return NULL;
     struct multi *multi = g_new(struct multi, 1);
-    *multi = (struct multi){handle, loop, on_done, .timer.on_time = on_time, .now.run = on_now};
+    *multi = (struct multi){handle,
+                            loop,
+                            on_done,
+                            g_hash_table_new_full(g_int_hash, g_int_equal, NULL, socket_destroy),
+                            .timer.on_time = on_time,
+                            .now.run = on_now};
     curl_multi_setopt(handle, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(handle, CURLMOPT_SOCKETDATA, multi);
     curl_multi_setopt(handle, CURLMOPT_TIMERFUNCTION, set_timer);
@@ -77,9 +112,17 @@ struct multi *multi_create(struct loop *loop, long connections, void (*on_done)(
     return multi;
 }
 
+void multi_prepare(struct multi *multi, CURL *easy) {
+    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, note_connection);
+    curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, multi);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_connection);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, multi);
+}
+
 void multi_destroy(void *pointer) {
     struct multi *multi = pointer;
     curl_multi_cleanup(multi->handle);
+    g_hash_table_unref(multi->sockets);
     loop_clear_timer(&multi->timer);
     loop_withdraw(multi->loop, &multi->now);
     g_free(multi);
