@@ -7,7 +7,7 @@ struct station *layout_find(const struct engine *engine, const char *name); /* o
 
 /* A station that is in none of the engine's lists, and has no settings or code yet. */
 struct station *station_create(struct engine *engine, const struct handler_settings *handler);
-void station_destroy(void *station);
+void station_destroy(void *argument);
 
 /* Makes the back end's handlers those of `stations`. Without the lock, and not during a round. */
 errand_status layout_subscribe(struct engine *engine, const GPtrArray *stations);

@@ -9,7 +9,7 @@ errand_status pools_ensure(struct engine *engine, const struct executor_settings
 /* The same for every executor that the config names, whether or not a handler uses it. */
 errand_status pools_ensure_written(struct engine *engine, const struct settings *settings);
 struct pool *pools_find(const struct engine *engine, const char *name); /* or NULL */
-void pool_destroy(void *pool);
+void pool_destroy(void *argument);
 
 /* Fails if these settings differ in a way that a running executor cannot follow. */
 errand_status pool_check_change(const struct pool *pool, const struct executor_settings *settings);

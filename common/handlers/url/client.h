@@ -41,4 +41,4 @@ void client_close(struct client *client);
 bool client_post(struct client *client, struct request *request);
 
 /* From any thread. Takes a struct request, for errand_job_on_stop(). */
-void request_abort(void *request);
+void request_abort(void *pointer);

@@ -21,4 +21,4 @@ struct multi *multi_create(struct loop *loop, long connections, void (*on_done)(
 /* For an easy handle that will be used with this one alone. */
 void multi_prepare(struct multi *multi, CURL *easy);
 /* Takes a struct multi that has no transfer. */
-void multi_destroy(void *multi);
+void multi_destroy(void *pointer);
