@@ -11,6 +11,10 @@
 
 enum {
     WINDOW = 1024,
+    /* Results wait in memory for their turn, so the window is narrow unless they are known to be
+       small. */
+    NARROW_WINDOW = 256,
+    SMALL_RESULT = 64 << 10,
     FLUSH_BYTES = 1 << 16,
     INTERRUPT_CHECK_MS = 100,
 };
@@ -26,6 +30,7 @@ struct results {
     pthread_cond_t changed;
     struct watched window[WINDOW]; /* job n is at n % WINDOW */
     size_t printed, watched, added;
+    bool is_wide;
     struct spool spool; /* job n's receipt is its record n */
     bool is_complete;
     errand_status status; /* why the printer stopped early */
@@ -33,12 +38,16 @@ struct results {
 
     /* The printer's own. */
     GString *out;
-    size_t failed, dropped;
+    size_t failed, dropped, largest_result;
     struct news *news;
 };
 
+static size_t width(const struct results *results) {
+    return results->is_wide ? WINDOW : NARROW_WINDOW;
+}
+
 static size_t room(const struct results *results) {
-    return WINDOW - (results->watched - results->printed);
+    return width(results) - MIN(results->watched - results->printed, width(results));
 }
 
 static errand_status watch(struct results *results, const struct receipt *receipts, size_t count) {
@@ -56,7 +65,7 @@ static errand_status watch(struct results *results, const struct receipt *receip
 
 static errand_status refill(struct results *results) {
     size_t count = MIN(results->added - results->watched, room(results));
-    if (count == 0 || room(results) < WINDOW / 2)
+    if (count == 0 || room(results) < width(results) / 2)
         return ERRAND_OK;
     g_autofree struct receipt *receipts = g_new(struct receipt, count);
     errand_status status = spool_read(&results->spool, results->watched * sizeof *receipts,
@@ -98,6 +107,7 @@ static errand_status print_outcome(struct results *results, struct watched *job)
     void *value = NULL;
     errand_status outcome = errand_future_wait(job->future, 0, &value);
     if (outcome == ERRAND_OK) {
+        results->largest_result = MAX(results->largest_result, ((errand_result *)value)->size);
         output_outcome(results->out, results->options, &job->receipt, outcome,
                        *(errand_result *)value);
         return ERRAND_OK;
@@ -135,6 +145,7 @@ static errand_status print_next(struct results *results) {
     if (status == ERRAND_OK) {
         errand_future_unref(job->future);
         results->printed++;
+        results->is_wide = results->largest_result <= SMALL_RESULT;
     }
     return status;
 }

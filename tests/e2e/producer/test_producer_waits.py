@@ -42,3 +42,13 @@ def test_a_paused_handler_is_told(errand):
     producer.wait_for_log("handler q is paused; still waiting")
     errand.worker("resume", "q")
     assert (producer.wait(), producer.stdout) == (0, "x")
+
+
+def test_results_do_not_pile_up_behind_a_slow_first_job(errand):
+    slow = "until [ $(wc -l <ran) -ge 255 ]; do sleep 0.05; done; sleep 1; wc -l <ran"
+    errand.write("ran", "")
+    errand.configure(
+        mode="memory", handlers={"h": shell(f'if [ "$1" = 0 ]; then {slow}; else echo >>ran; fi')}
+    )
+    rows = errand.write("rows.txt", "".join(f"{n}\n" for n in range(400)))
+    assert int(errand.producer("h", "--from", rows, "--wait").stdout) <= 256
