@@ -56,8 +56,8 @@ def test_a_cpp_program_links(installed):
 @pytest.mark.parametrize("library", ["errand", "errand-executor"])
 def test_a_library_has_a_soname_and_exports_only_its_own_names(installed, library):
     path = installed.libdir / f"lib{library}.so"
-    major = installed.sh(f"pkg-config --modversion {library}").split(".")[0]
-    assert f"soname: [lib{library}.so.{major}]" in installed.sh(f"readelf -d {path}")
+    # It stays as long as programs that were built against 1.0 run.
+    assert f"soname: [lib{library}.so.1]" in installed.sh(f"readelf -d {path}")
     exported = installed.sh(f"nm -D --defined-only --format=just-symbols {path}").split()
     assert exported
     assert [name for name in exported if not name.startswith("errand_")] == []
