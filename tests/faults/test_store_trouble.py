@@ -8,6 +8,7 @@ import pytest
 
 from faults.saboteur import SQLITE_FULL, SQLITE_IOERR_FSYNC, Saboteur, write_lock
 from support import lines, wait_until
+from support.store import Stream
 
 GATED = "echo $ERRAND_JOB_ID >>started; until [ -e gate ]; do sleep 0.02; done; echo >>ended"
 
@@ -92,11 +93,12 @@ def test_a_job_is_claimed_during_its_sync_and_starts_only_afterwards(errand, pro
 @pytest.mark.parametrize(("durability", "survives"), [("power", True), ("process", False)])
 def test_an_id_survives_power_loss_unless_that_was_traded_away(errand, durability, survives):
     saboteur = Saboteur(errand)
-    errand.configure(durability=durability, handlers={"other": {"command": ["true"]}})
+    errand.configure(durability=durability)
     errand.submit("other", "x")
-    worker = errand.start_worker()  # keeps the file open: the last to close it would sync it
-    errand.wait_for("other", done=1)
+    # It keeps the file open, since the last to close it syncs it. A worker would sync now and then.
+    holder = Stream(errand, "other")
+    holder.submit("x")
     job_id = errand.submit("h", "x")
-    worker.kill()
+    holder.process.kill()
     saboteur.cut_power()
     assert (job_id in [job["id"] for job in errand.jobs()]) == survives
