@@ -29,6 +29,9 @@ async def freeze_job(rig: Rig) -> None:
     with rig.flag("freeze"):
         watch = await rig.submit_and_watch("plugin", ["freeze"])
         await rig.until(watch.runs)
+        # One that is still in the backlog must not take a later fault's flag, unwatched.
+        for serial in watch.serials:
+            rig.errand.write(f"too-late-{serial}", "")
     frozen = next(iter(watch.runs("running")), None)
     if not frozen or not (victim := rig.crew.find(frozen.pid)):
         return

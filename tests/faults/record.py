@@ -104,11 +104,11 @@ class Watch:
     def __init__(self, record: Record) -> None:
         self._path = record.folder / "runs"
         self._offset = record.run_count() * RUN_LINE_SIZE
-        self._serials: list[int] = []
+        self.serials: list[int] = []
         self._runs: dict[tuple[int, int], Run] = {}
 
     def add(self, jobs: Iterable[Job]) -> None:
-        self._serials += [job.serial for job in jobs]
+        self.serials += [job.serial for job in jobs]
 
     def runs(self, outcome: str = "") -> list[Run]:
         """The latest line of each, in the order in which they began."""
@@ -117,7 +117,7 @@ class Watch:
             text = "\n" + file.read()
         whole = (len(text) - 1) // RUN_LINE_SIZE * RUN_LINE_SIZE
         self._offset += whole
-        for serial in self._serials:
+        for serial in self.serials:
             at = 0
             while at := text.find(f"\n{serial} ", at, whole) + 1:
                 run = parse_run(text[at : at + RUN_LINE_SIZE])

@@ -8,7 +8,7 @@
 /* The run that finds ./freeze stops its whole worker. If the harness has seen a successor run the
  * job by the time it is woken, it gives up, which must change nothing. */
 static bool freeze_and_be_overtaken(const struct run *run) {
-    if (unlink("freeze") != 0)
+    if (is_flagged("too-late", run, "{\"n\":") || unlink("freeze") != 0)
         return false;
     record(run, "running", steady_us());
     raise(SIGSTOP);

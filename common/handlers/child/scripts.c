@@ -136,7 +136,7 @@ static errand_status check_word(char *const *argv, bool is_run) {
             "{} in the script of %s would run a payload as code; %s. For a plain {}, write {{}}",
             *argv, interpreter->advice);
     if (interpreter == interpreters && g_strv_length((char **)argv) == 4 &&
-        brings_script(interpreter, argv[1]) && matches(argv[2], "\\$\\{?[1@]") &&
+        brings_script(interpreters, argv[1]) && matches(argv[2], "\\$\\{?[1@]") &&
         argument_takes_payload(argv[3]))
         return errand_fail(ERRAND_INVALID,
                            "the word after the script of %s is its $0, so $1 would be empty; end "
