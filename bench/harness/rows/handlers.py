@@ -88,7 +88,7 @@ def url(session: Session) -> Iterable[Line]:
             loop = session.build / "bench/bench-curl"
             return loop_rate(jobs, [loop, address, str(jobs), str(at_once)])
 
-    for count, at_once in ((1000, AT_ONCE), (1_000_000, AT_ONCE), (1_000_000, 2000)):
+    for count, at_once in ((1000, AT_ONCE), (300_000, AT_ONCE), (300_000, 2000)):
         jobs = session.scale(count)
         kind = "`url`" if at_once == AT_ONCE else f"`url`, {at_once:,} at once"
         ways = partial(ours, jobs, at_once), partial(bare, jobs, at_once)
