@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include "backends/sqlite/file/board.h"
+#include "backends/sqlite/file/fingerprint.h"
 
 #include <errand/backup.h>
 
@@ -285,11 +286,33 @@ static void a_program_restores_the_store_that_it_has_open(void **state) {
     assert_int_equal(errand_restore(rig->config, copy, NULL), ERRAND_UNSUPPORTED);
 }
 
+static void a_further_connection_copes_with_a_log_that_another_program_began(void **state) {
+    struct rig *rig = *state;
+    rig_open(rig, "");
+    submit(rig, "x");
+    run_sql(rig, "PRAGMA wal_checkpoint(RESTART)");
+    run_sql(rig, "UPDATE errand_jobs SET created = created + 1");
+
+    /* This is how it stands if that happens between its two looks at the file. */
+    struct board board = {0};
+    struct db db;
+    assert_ok(board_open(&board, rig->db));
+    assert_ok(db_open(&db, rig->db, NULL));
+    assert_ok(db_configure(&db));
+    db.board = board.shared;
+    uint64_t old_salt = db.board->salt;
+    fingerprint_accept(&db, inode_look(rig->db), PAIR_UNKNOWN);
+    assert_int_not_equal(db.board->salt, old_salt);
+    db_close(&db);
+    board_close(&board);
+}
+
 int test_sqlite_file(void) {
     const struct CMUnitTest sqlite_file[] = {
         rig_test(foreign_and_newer_files_are_refused_untouched),
         rig_test(the_files_are_private),
         rig_test(a_program_restores_the_store_that_it_has_open),
+        rig_test(a_further_connection_copes_with_a_log_that_another_program_began),
         rig_test(pruning_keeps_what_any_handler_still_needs_and_reuses_no_id),
         rig_test(a_worker_that_was_given_up_cannot_overwrite_its_successor),
         rig_test(a_silent_worker_is_given_up_though_the_others_keep_restarting),

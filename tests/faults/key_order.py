@@ -35,9 +35,12 @@ def check_lane(
     def is_amid_restore(run: Run) -> bool:
         return excuses.amid_restore(run) or bool(holder and excuses.amid_restore(holder))
 
-    def check_skip(place: int, run: Run) -> None:
+    def passed_over(place: int, run: Run) -> list[Job]:
         first = furthest if is_amid_restore(run) else turn
-        if passed := [job for job in lane.jobs[first:place] if not may_be_passed(job)]:
+        return [job for job in lane.jobs[first:place] if not may_be_passed(job)]
+
+    def check_skip(place: int, run: Run) -> None:
+        if passed := passed_over(place, run):
             verdict.blame("out of order", (passed[0], "was passed over", holder, run))
 
     def goes_back_in_order(index: int) -> bool:
@@ -54,7 +57,8 @@ def check_lane(
             if not is_amid_restore(run):
                 verdict.blame("two of a key at once", (job, holder, run))
         if place not in (turn, UNORDERED) and not goes_back_in_order(index):
-            if excuses.stray(job, run):
+            # A run that passes only jobs which may be passed is in its turn, and so no stray.
+            if (place < turn or passed_over(place, run)) and excuses.stray(job, run):
                 continue
             check_skip(place, run)
         holder = run

@@ -2,7 +2,9 @@
 
 import contextlib
 import shutil
+import signal
 import sqlite3
+from collections.abc import Callable
 
 from faults import saboteur
 from faults.record import Fault, Leftover, now_us
@@ -55,26 +57,33 @@ async def clock_step(rig: Rig) -> None:
         rig.saboteur.turn("clock_offset_s", DAY_S)
 
 
+async def run_until_it_works(rig: Rig, command: str, after: Callable[[int], None]) -> int | None:
+    """Returns when the run that succeeded began. One that a halt kills is not held against it."""
+    failures = 0
+    while failures < 20:
+        begin_us = now_us()
+        tool = await rig.run_tool(command, "backup.db")
+        after(begin_us)
+        if tool.returncode == 0:
+            return begin_us
+        failures += tool.returncode != -signal.SIGKILL
+        await rig.pause(0.2, 0.2)
+    rig.record.add(Leftover(f"no {command} succeeded", repr(tool)))
+    return None
+
+
 async def restore(rig: Rig) -> None:
     """A backup of the busy store, put back a little later. Other faults may make either fail."""
-    for _ in range(20):
-        back_to_us = now_us()
-        if (backup := await rig.run_tool("backup", "backup.db")).returncode == 0:
-            break
-        await rig.pause(0.2, 0.2)
-    else:
-        rig.record.add(Leftover("no backup could be made", repr(backup)))
+    back_to_us = await run_until_it_works(rig, "backup", lambda begin_us: None)
+    if back_to_us is None:
         return
-    await rig.submit_meanwhile(2)
-    for _ in range(20):
-        begin_us = now_us()
-        tool = await rig.run_tool("restore", "backup.db")
+
+    def note_restore(begin_us: int) -> None:
         rig.record.add(Fault("restore", begin_us, now_us(), back_to_us=back_to_us))
         rig.saboteur.sync(only_former_files=True)
-        if tool.returncode == 0:
-            return
-        await rig.pause(0.2, 0.2)
-    rig.record.add(Leftover("no backup could be restored", repr(tool)))
+
+    await rig.submit_meanwhile(2)
+    await run_until_it_works(rig, "restore", note_restore)
 
 
 async def old_copy(rig: Rig) -> None:

@@ -213,6 +213,12 @@ def test_a_worker_that_was_given_up_starts_nothing_more(broken, calls, expected)
     assert broken(*map(job, range(calls)), *runs, FROZEN) == expected
 
 
+def test_a_worker_that_has_rejoined_may_pass_a_job_that_a_restore_took(broken):
+    restore = Fault("old-copy", 10, 11, back_to_us=0)
+    jobs = job(0, "k"), job(1, "k", at=20), job(2, "k", at=20)
+    assert broken(*jobs, run(1, 302, 1), run(2, 400, 2), restore, FROZEN) == []
+
+
 def test_what_a_worker_repeats_once_it_has_rejoined_leaves_its_frozen_calls_their_excuse(broken):
     keys = range(0, 2 * SLOTS, 2)
     jobs = [job(n + turn, f"k{n}") for n in keys for turn in (0, 1)]

@@ -22,7 +22,7 @@ struct db {
     bool borrowed;            /* the application's, inside its own transaction */
     bool durable, writing;
     int log_pages, checkpoint_pages;
-    struct db *guard; /* for checkpoints, once there has been one; see log.c */
+    struct db *guard; /* for checkpoints, once there has been one; see checkpoint.c */
     int holds;        /* see follow.h */
     bool is_connected;
     int64_t noted_ms, noted_pages; /* see fingerprint.c */

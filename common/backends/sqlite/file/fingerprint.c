@@ -76,11 +76,12 @@ static bool load(const struct board_file *board, struct fingerprint *print) {
     return board->checksum == checksum_of(print);
 }
 
-/* Whether the pages are known to be on disk: as they were last hashed, or as they were found. */
+/* Whether the pages are known to be on disk: as they were last hashed, or as they were found.
+ * A connection that is only just being opened has no `file` yet. */
 static bool is_on_disk(const struct db *db, const struct fingerprint *print) {
     struct fingerprint old;
     return (load(db->board, &old) && memcmp(old.hashes, print->hashes, sizeof old.hashes) == 0) ||
-           inode_look(db->path).stamp == db->file->stamp_without_log;
+           (db->file && inode_look(db->path).stamp == db->file->stamp_without_log);
 }
 
 /* A checkpoint does not always sync what it has copied. Power loss would then bring back pages that
