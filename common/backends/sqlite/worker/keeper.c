@@ -31,6 +31,9 @@ static void *listen_and_beat(void *argument) {
     struct keeper *keeper = argument;
     struct store *store = keeper->worker->store;
     struct board_file *board = store->file.board.shared;
+    /* A batch thread does not push aside the thread that wakes it. So a submitter on the same core
+     * gets to start its sync, and the claim is made while the disk works. */
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     uint32_t seen = board->work.rings;
     store->base.host.wake(store->base.host.context);
     while (!keeper->stopping) {
