@@ -16,7 +16,7 @@ enum { SENDERS_PER_MULTI = 16 };
 
 struct client {
     struct loop *loop;
-    const char *url;
+    CURLU *url; /* parsed once, and not for each request */
     GPtrArray *multis;
     GPtrArray *idle; /* senders, with the one that was used last at the end */
     size_t sender_count;
@@ -91,7 +91,7 @@ static CURL *easy_create(const struct client *client) {
     CURL *easy = curl_easy_init();
     if (!easy)
         return NULL;
-    curl_easy_setopt(easy, CURLOPT_URL, client->url);
+    curl_easy_setopt(easy, CURLOPT_CURLU, client->url);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
@@ -157,13 +157,15 @@ bool client_post(struct client *client, struct request *request) {
 }
 
 struct client *client_for_url(struct loop *loop, const char *url) {
-    struct client client = {loop, url, g_ptr_array_new_with_free_func(multi_destroy),
+    struct client client = {loop, curl_url(), g_ptr_array_new_with_free_func(multi_destroy),
                             .idle = g_ptr_array_new_with_free_func(sender_destroy)};
+    curl_url_set(client.url, CURLUPART_URL, url, 0);
     return g_memdup2(&client, sizeof client);
 }
 
 void client_close(struct client *client) {
     g_ptr_array_unref(client->idle);
     g_ptr_array_unref(client->multis);
+    curl_url_cleanup(client->url);
     g_free(client);
 }
