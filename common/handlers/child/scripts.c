@@ -13,6 +13,7 @@ static const struct interpreter {
     const char *advice;  /* how the script can get the payload instead */
     enum {
         FILE_ENDS_OPTIONS, /* it passes on whatever follows its script or the name of a file */
+        LOCKS_A_FILE,      /* the same, but one operand comes before its options */
         MIXES_OPTIONS,     /* with operands */
         RUNS_THE_REST,     /* every operand but the first is part of the script */
     } style;
@@ -22,7 +23,7 @@ static const struct interpreter {
     {" fish csh tcsh ", "c", "", "write $argv[1] there, and end the command with {}",
      FILE_ENDS_OPTIONS},
     {" su runuser psql ", "c", "", USE_INPUT, MIXES_OPTIONS},
-    {" flock ", "c", "wE", "give it the command without -c", FILE_ENDS_OPTIONS},
+    {" flock ", "c", "wE", "give it the command without -c", LOCKS_A_FILE},
     {" env ", "S", "uC", "give it the command without -S", FILE_ENDS_OPTIONS},
     {" python pypy ", "c", "WX", "read sys.argv[1] there, and end the command with {}",
      FILE_ENDS_OPTIONS},
@@ -73,33 +74,40 @@ static bool has_value(const struct interpreter *interpreter, const char *option)
                      (!option[2] || strchr("oO", option[strlen(option) - 1]));
 }
 
+/* Whether the option says that no later word is a script. */
+static bool ends_scripts(const struct interpreter *interpreter, const char *option,
+                         bool is_expected, bool had_script) {
+    if (interpreter->letters)
+        return !is_expected && strcmp(option, "--") == 0;
+    return is_expected && !had_script && matches(option, "^(-f|--file|-e.|--expression=)");
+}
+
 /* There may be several scripts, as in: perl -e ONE -e TWO. */
 static bool has_payload_in_script(const struct interpreter *interpreter, char *const *argv) {
-    bool is_expected = !interpreter->letters && interpreter->style != RUNS_THE_REST;
-    bool had_script = false, had_lock_file = !strstr(interpreter->names, " flock ");
+    bool runs_the_rest = interpreter->style == RUNS_THE_REST;
+    bool is_expected = !interpreter->letters && !runs_the_rest, had_script = false;
+    int operands_left = interpreter->style == FILE_ENDS_OPTIONS ? 0
+                        : interpreter->style == LOCKS_A_FILE    ? 1
+                                                                : INT_MAX;
     for (; *argv; argv++) {
         const char *word = *argv;
         bool is_option = word[0] == '-' || word[0] == '+';
-        if (is_expected && (!is_option || interpreter->style == RUNS_THE_REST)) {
+        if (is_expected && (!is_option || runs_the_rest)) {
             if (argument_takes_payload(word))
                 return true;
-            is_expected = interpreter->style == RUNS_THE_REST;
+            is_expected = runs_the_rest;
             had_script = true;
         } else if (!is_option) {
-            if (interpreter->style == FILE_ENDS_OPTIONS && had_lock_file)
+            if (operands_left-- == 0)
                 return false;
-            had_lock_file = true;
-            is_expected = interpreter->style == RUNS_THE_REST;
-        } else if (interpreter->letters ? !is_expected && strcmp(word, "--") == 0
-                                        : is_expected && !had_script &&
-                                              matches(word, "^(-f|--file|-e.|--expression=)")) {
+            is_expected = runs_the_rest;
+        } else if (ends_scripts(interpreter, word, is_expected, had_script)) {
             return false;
-        } else if (interpreter->letters && brings_script(interpreter, word)) {
-            if (argument_takes_payload(word))
-                return true; /* it is joined to its option */
-            is_expected = true;
-            argv += has_value(interpreter, word) && argv[1];
         } else {
+            bool brings = interpreter->letters && brings_script(interpreter, word);
+            if (brings && argument_takes_payload(word))
+                return true; /* it is joined to its option */
+            is_expected |= brings;
             argv += has_value(interpreter, word) && argv[1];
         }
     }
@@ -135,8 +143,8 @@ static errand_status check_word(char *const *argv, bool is_run) {
             ERRAND_INVALID,
             "{} in the script of %s would run a payload as code; %s. For a plain {}, write {{}}",
             *argv, interpreter->advice);
-    if (interpreter == interpreters && g_strv_length((char **)argv) == 4 &&
-        brings_script(interpreters, argv[1]) && matches(argv[2], "\\$\\{?[1@]") &&
+    if (interpreter == interpreter_named("sh") && g_strv_length((char **)argv) == 4 &&
+        brings_script(interpreter, argv[1]) && matches(argv[2], "\\$\\{?[1@]") &&
         argument_takes_payload(argv[3]))
         return errand_fail(ERRAND_INVALID,
                            "the word after the script of %s is its $0, so $1 would be empty; end "
