@@ -64,7 +64,7 @@ static bool brings_script(const struct interpreter *interpreter, const char *wor
     if (g_str_has_prefix(word, "--"))
         return matches(word, "^--(command|eval|execute|print)(=|$)");
     size_t options = word[0] == '-' ? strspn(word + 1, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS) : 0;
-    return options > 0 && strcspn(word + 1, interpreter->letters) < options;
+    return interpreter->letters && strcspn(word + 1, interpreter->letters) < options;
 }
 
 static bool has_value(const struct interpreter *interpreter, const char *option) {
